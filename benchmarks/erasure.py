@@ -17,7 +17,7 @@ from pathlib import Path
 from stores import load, rows, throwaway
 
 from eunoe.memories import sessions
-from eunoe.store import phrases
+from eunoe.store import phrase_digests
 from eunoe.text import distinctive
 
 SENTENCE = 6  # words, with a full stop
@@ -30,17 +30,17 @@ def texts(store):
 
 def judge(store, others):
     """By the form of a passage alone. An erasure also has the evidence of the store, which spares more."""
-    memories, every, owners, known, sentences = rows(store / "memories.jsonl"), phrases.Phrases(), {}, 0, 0
+    memories, every, owners, known, sentences = rows(store / "memories.jsonl"), phrase_digests.Phrases(), {}, 0, 0
     for n, memory in enumerate(memories):
-        own = phrases.Phrases()
+        own = phrase_digests.Phrases()
         for passage in distinctive.identifying_passages(memory["title"], memory["content"]):
-            own.add(words := phrases.words(passage))
+            own.add(words := phrase_digests.words(passage))
             owners.setdefault(every.add(words), set()).add(n)
         for sentence in distinctive.sentences(memory["content"]):
             if len(sentence.split()) >= SENTENCE and sentence.endswith("."):
                 sentences += 1
-                known += any(own.find(phrases.words(sentence)))
-    found = (each for other in others for text in texts(other) for each in every.find(phrases.words(text)))
+                known += any(own.find(phrase_digests.words(sentence)))
+    found = (each for other in others for text in texts(other) for each in every.find(phrase_digests.words(text)))
     mistaken = {n for each in found for n in owners[each.key]}
     print(f"{store.name}: {len(mistaken)} of {len(memories)} memories would take text of another project;", end=" ")
     print(f"{known / sentences:.1%} of {sentences:,} sentences are known when quoted alone")

@@ -3,7 +3,7 @@
 import pytest
 from support import write
 
-from eunoe.anchors import checker, evidence, manuals, mentions
+from eunoe.anchors import change_summary, checker, manuals, mentions
 
 YAML = "cache:\n  timeout: 30\ndb:\n  pool_size: 10\n  timeout: 30\n"
 POM = "<artifactId>jackson-core</artifactId>\n<version>2.15.0</version>"
@@ -81,6 +81,6 @@ def test_no_pattern_is_quadratic(unit):
     """One that were would not finish."""
     text = "x." + unit * (400_000 // len(unit))
     mentions.find(text)
-    evidence.distinctive_words(text)
+    change_summary.distinctive_words(text)
     list(manuals._blocks(text))
     checker.Checker(None, text, [], checker.Origin(0, "", ""))._lost("", "")

@@ -113,8 +113,8 @@ class Handler(BaseHTTPRequestHandler):
 
 if __name__ == "__main__":
     from eunoe.cli.app import main
-    from eunoe.llm import oauth
+    from eunoe.llm import chatgpt_oauth
 
     reroute(int(sys.argv.pop(1)))
-    oauth.USUAL_PORT = 0
+    chatgpt_oauth.USUAL_PORT = 0
     main()

@@ -20,7 +20,7 @@ import eunoe as api
 from eunoe.errors import EunoeError
 from eunoe.hosts.said import USER
 from eunoe.reflect import model_prompt
-from eunoe.reflect.turns import UnreadTurn
+from eunoe.reflect.unread_turns import UnreadTurn
 
 # Version 0.1.0 stored the same, so that the paths below also search its data.
 HEALTH = "Ada has migraines", "Ada takes sumatriptan for migraines."

@@ -10,7 +10,7 @@ import pytest
 from fake_services import KEY, OWNER, PARTNER, STRANGER, TOKEN, Call, Refusal
 from support import eventually
 
-from eunoe.assistant import approval, config
+from eunoe.assistant import config, shell_approval
 from eunoe.assistant.frontends import telegram_markup
 from eunoe.assistant.tools import sandbox
 from eunoe.errors import Invalid
@@ -123,9 +123,9 @@ def test_with_no_sandbox_only_the_asked_users_press_runs_a_command(rig, monkeypa
         model.will(Call("shell", command=command), "Over.")
         bot.says(text)
         shown = bot.reply()
-        while approval.QUESTION not in shown:
+        while shell_approval.QUESTION not in shown:
             shown += bot.reply()
-        assert shown.removesuffix(approval.QUESTION).strip() == command
+        assert shown.removesuffix(shell_approval.QUESTION).strip() == command
         assert bot.texts[-1].startswith("xxx")  # the buttons are on the command
         return [button["callback_data"] for button in json.loads(bot.sent()[-1]["reply_markup"])["inline_keyboard"][0]]
 

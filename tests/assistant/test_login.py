@@ -16,7 +16,7 @@ from support import eventually
 
 from eunoe.cli.app import program
 from eunoe.errors import EunoeError, Unavailable
-from eunoe.llm import account, choice, completion, oauth, providers
+from eunoe.llm import chatgpt_account, chatgpt_oauth, choice, completion, providers
 from eunoe.llm.answers import OutOfCredit, Question
 from eunoe.settings import Settings
 from eunoe.system import disk
@@ -29,7 +29,7 @@ def openai(monkeypatch):
     for name in [each for each in os.environ if each.upper().endswith("_PROXY")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(providers, "_WAITS", (0, 0))
-    monkeypatch.setattr(oauth, "USUAL_PORT", 0)
+    monkeypatch.setattr(chatgpt_oauth, "USUAL_PORT", 0)
     with fake_openai.OpenAI() as server:
         fake_openai.reroute(server.server_port, monkeypatch.setattr)
         yield server
@@ -37,8 +37,10 @@ def openai(monkeypatch):
 
 
 def keep(openai, lasting=3600):
-    tokens = account.Tokens(**openai.issue(lasting))
-    account.save(disk.locate_home(), account.Account("urn:uuid:1", "oaiapp_1", "ada@example.com", tokens))
+    tokens = chatgpt_account.Tokens(**openai.issue(lasting))
+    chatgpt_account.save(
+        disk.locate_home(), chatgpt_account.Account("urn:uuid:1", "oaiapp_1", "ada@example.com", tokens)
+    )
 
 
 def paste(openai, change=lambda address: [address], is_new=False):
@@ -48,7 +50,7 @@ def paste(openai, change=lambda address: [address], is_new=False):
         for line in change(openai.consent(links[0])):
             yield line
 
-    asyncio.run(oauth.sign_in(disk.locate_home(), links.append, pasted(), notes.append, is_new=is_new))
+    asyncio.run(chatgpt_oauth.sign_in(disk.locate_home(), links.append, pasted(), notes.append, is_new=is_new))
     return notes
 
 
@@ -75,7 +77,7 @@ def test_signing_in_keeps_the_tokens_privately_and_shows_none(openai, user_home,
     assert "Signed in to ChatGPT as ada@example.com." in said
     assert openai.refresh not in said and openai.access not in said
     assert (openai.asked["client_id"], openai.asked["agent_name_hint"]) == ("dynamic_agent_client", "Eunoe")
-    assert os.name == "nt" or (user_home / ".eunoe" / account.FILE).stat().st_mode & 0o777 == 0o600
+    assert os.name == "nt" or (user_home / ".eunoe" / chatgpt_account.FILE).stat().st_mode & 0o777 == 0o600
     assert completion.ask(PLAN, QUESTION) == ("Hello.", 900, 100, False)
 
 
@@ -103,7 +105,7 @@ def test_a_failed_sign_in_leaves_the_one_before(openai, old, new, said):
 
 
 def test_a_sign_in_that_nobody_finishes_ends(openai, monkeypatch):
-    monkeypatch.setattr(oauth, "TIMEOUT", 0.01)
+    monkeypatch.setattr(chatgpt_oauth, "TIMEOUT", 0.01)
     with pytest.raises(Unavailable, match="not finished"):
         paste(openai, lambda _: [])
 
@@ -124,7 +126,7 @@ def test_signing_out_revokes_and_keeps_only_the_registration(openai, user_home):
     assert json.loads(login("status", "--json").stdout)["email"] == "ada@example.com"
     assert login("openai", "--out").stdout == "Signed out of ChatGPT.\n"
     assert openai.revoked == [openai.refresh]
-    assert openai.refresh not in (user_home / ".eunoe" / account.FILE).read_text()
+    assert openai.refresh not in (user_home / ".eunoe" / chatgpt_account.FILE).read_text()
     assert "Not signed in" in login("status").stdout
     paste(openai)
     assert (openai.asked["client_id"], openai.asked["ext_agent_host_id"]) == ("oaiapp_1", host)
@@ -136,7 +138,7 @@ def test_signing_out_stops_a_model_that_is_in_use(openai):
     async def talk():
         agent = Agent(providers.build_model(PLAN))
         await agent.run("One")
-        oauth.sign_out(disk.locate_home())
+        chatgpt_oauth.sign_out(disk.locate_home())
         await agent.run("Two")
 
     keep(openai)
@@ -146,8 +148,8 @@ def test_signing_out_stops_a_model_that_is_in_use(openai):
 
 
 def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monkeypatch):
-    waiting, locked = [], account.locked
-    monkeypatch.setattr(account, "locked", lambda home: waiting.append(1) or locked(home))
+    waiting, locked = [], chatgpt_account.locked
+    monkeypatch.setattr(chatgpt_account, "locked", lambda home: waiting.append(1) or locked(home))
     keep(openai, lasting=-1)
     openai.may_renew.clear()
     with ThreadPoolExecutor(3) as pool:
@@ -155,7 +157,10 @@ def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monke
         eventually(lambda: len(waiting) == 3)
         openai.may_renew.set()
     assert [each.result().text for each in answers] == ["Hello."] * 3
-    assert (openai.grants, account.require(disk.locate_home()).refresh_token) == (["refresh_token"], openai.refresh)
+    assert (openai.grants, chatgpt_account.require(disk.locate_home()).refresh_token) == (
+        ["refresh_token"],
+        openai.refresh,
+    )
 
 
 def test_an_interruption_during_a_renewal_does_not_lose_the_new_token(openai):
@@ -169,7 +174,7 @@ def test_an_interruption_during_a_renewal_does_not_lose_the_new_token(openai):
     keep(openai, lasting=-1)
     openai.may_renew.clear()
     asyncio.run(interrupted())
-    assert account.require(disk.locate_home()).refresh_token == openai.refresh == "refresh-2"
+    assert chatgpt_account.require(disk.locate_home()).refresh_token == openai.refresh == "refresh-2"
 
 
 def test_a_sign_in_that_has_ended_or_is_damaged_says_to_sign_in(openai, user_home):
@@ -177,7 +182,7 @@ def test_a_sign_in_that_has_ended_or_is_damaged_says_to_sign_in(openai, user_hom
     openai.issue()
     with pytest.raises(Unavailable, match=r"could not be renewed.*eunoe login openai"):
         completion.ask(PLAN, QUESTION)
-    (user_home / ".eunoe" / account.FILE).write_text("{")
+    (user_home / ".eunoe" / chatgpt_account.FILE).write_text("{")
     with pytest.raises(Unavailable, match="eunoe login openai"):
         choice.require_ready(PLAN)
 

@@ -12,7 +12,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from eunoe.assistant.tools import files, folder, limits, toolset
+from eunoe.assistant.tools import confined_files, files, limits, toolset
 from eunoe.errors import Invalid
 
 posix = pytest.mark.skipif(os.name == "nt", reason="It plants links and FIFOs.")
@@ -161,7 +161,7 @@ def test_no_path_leads_out(toolbox, secret, path):
 @posix
 @pytest.mark.parametrize("path", ["folder/key", "link"])
 def test_a_link_planted_after_the_check_is_not_followed(toolbox, secret, monkeypatch, path):
-    inside, planted = folder.ConfinedFolder.inside, toolbox.workspace / path.partition("/")[0]
+    inside, planted = confined_files.ConfinedFolder.inside, toolbox.workspace / path.partition("/")[0]
 
     def raced(self, path):
         planted.unlink(missing_ok=True)
@@ -169,7 +169,7 @@ def test_a_link_planted_after_the_check_is_not_followed(toolbox, secret, monkeyp
         planted.symlink_to(secret if path == "link" else secret.parent)
         return checked
 
-    monkeypatch.setattr(folder.ConfinedFolder, "inside", raced)
+    monkeypatch.setattr(confined_files.ConfinedFolder, "inside", raced)
     assert all(each.startswith(limits.FAILED) for each in every_way(toolbox, path))
     assert (secret.read_text(), toolbox.sent) == ("SECRET", [])
 

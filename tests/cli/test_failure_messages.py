@@ -9,7 +9,7 @@ from support import write
 
 import eunoe as api
 from eunoe.code import syntax
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.system import clock
 
@@ -35,8 +35,8 @@ def test_a_check_that_cannot_run_is_an_error_and_the_others_still_run(eunoe, her
     def broken(_):
         raise KeyError
 
-    first, second = table.select("disk")[0]._replace(run=broken), *table.select("settings")
-    report = table.run(CheckContext(str(eunoe.home), str(eunoe.folder), list), [first, second], lambda *_: None)
+    first, second = checks.select("disk")[0]._replace(run=broken), *checks.select("settings")
+    report = checks.run(CheckContext(str(eunoe.home), str(eunoe.folder), list), [first, second], lambda *_: None)
     assert (report.healthy, [each.severity for each in report.checks]) == (False, ["error", "ok"])
 
 

@@ -13,7 +13,7 @@ from support import commit, eventually, write
 
 import eunoe as api
 from eunoe.api.backup import create
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.history import recording, search
 from eunoe.history.turn_filters import Only
@@ -122,7 +122,7 @@ def test_an_interrupted_repair_is_finished_by_the_next(eunoe, store):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        table.run(CheckContext(str(eunoe.home), ".", lambda _: []), table.select("store"), interrupt, repair=True)
+        checks.run(CheckContext(str(eunoe.home), ".", lambda _: []), checks.select("store"), interrupt, repair=True)
     assert "is missing" in eunoe.refused("stats")
     eunoe("doctor", "--repair")
     assert db_damage.texts(store) == before

@@ -7,7 +7,7 @@ import pytest
 from support import commit, git, make_repo
 
 from eunoe.errors import Invalid
-from eunoe.files import letta_import, log
+from eunoe.files import git_log, letta_import
 from eunoe.files.visibility import VisibleFiles
 
 TOKEN = "ghp_" + "k3J9" * 9
@@ -53,7 +53,7 @@ def test_a_letta_repository_comes_with_its_history_and_without_its_secrets(eunoe
     assert (done["commits"], done["paths"]) == (3, ["letta/projects/plan é.md", "system/persona.md"])
     assert (done["redacted"], sorted(done["skipped"])) == (["system/persona.md"], ["huge.md", "skills/a/run.sh"])
     assert files["system/persona.md"] == (source / "system/persona.md").read_bytes()
-    first = log.entries(VisibleFiles(here), 9)[-1]
+    first = git_log.entries(VisibleFiles(here), 9)[-1]
     assert first[1:] == (1767323045, "Ada", "Learn [REDACTED]", ["old.md", "system/persona.md"])
     assert (TOKEN in files.objects, snapshot(), files.git("status", "--short")) == (False, before, "")
 
@@ -88,6 +88,6 @@ def test_doctor_names_what_is_wrong_with_files(eunoe, here, tools, files):
     files.write({path: text for path, (text, _) in wrong.items()} | {"Notes/b.md": note("x")})
     found = dict(each["detail"].split(": ", 1) for each in eunoe.json("doctor", "files")["checks"])
     assert {path: wrong[path][1] in detail for path, detail in found.items()} == dict.fromkeys(wrong, True)
-    log.entries(VisibleFiles(here), 1)
+    git_log.entries(VisibleFiles(here), 1)
     shutil.rmtree(files.folder / ".git/objects" / files.git("rev-parse", "HEAD")[:2])
     assert "files: error. The history of the files cannot be read" in tools("mem_doctor", check="files")

@@ -9,7 +9,7 @@ import pytest
 
 from eunoe import open as open_workspace
 from eunoe.errors import Invalid, Unavailable
-from eunoe.files import editing, log, repository
+from eunoe.files import editing, git_log, repository
 from eunoe.files.editing import FileEdit
 from eunoe.files.visibility import VisibleFiles
 
@@ -196,7 +196,7 @@ def test_a_repository_that_a_person_made_is_taken_up_but_not_mid_branch(agent, f
     files.git("add", "a.md")
     files.git("commit", "-qm", "Mine")
     apply(agent, create("b"))
-    assert [each.reason for each in log.entries(VisibleFiles(agent), 9)] == ["Because", "Mine"]
+    assert [each.reason for each in git_log.entries(VisibleFiles(agent), 9)] == ["Because", "Mine"]
     files.git("switch", "-qc", "trial")
     with pytest.raises(Unavailable, match="git switch main"):
         apply(agent, create("c"))
@@ -218,7 +218,7 @@ def test_a_pinned_edit_is_announced_once_and_its_command_undoes_it(eunoe, tools,
 def test_revert_restores_files_and_refuses_to_lose_later_work(agent, files):
     made = apply(agent, create("a"), create("b"))
     moved = apply(agent, FileEdit("rename", "a", new_path="c"), FileEdit("delete", "b"))
-    assert [each.commit for each in log.entries(VisibleFiles(agent), 9, "c")] == [moved.commit, made.commit]
+    assert [each.commit for each in git_log.entries(VisibleFiles(agent), 9, "c")] == [moved.commit, made.commit]
     assert editing.revert(agent, moved.commit).paths == ["a.md", "b.md", "c.md"]
     with pytest.raises(Invalid, match="nothing to revert"):
         editing.revert(agent, moved.commit)

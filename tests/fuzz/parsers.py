@@ -26,9 +26,9 @@ from eunoe.reflect import edits
 from eunoe.setup import launch
 from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
 from eunoe.system import clock, git
-from eunoe.text import display, fences, intake, passages, prompt_kinds, quotations, terms, triggers
+from eunoe.text import authorship, display, fences, intake, passages, prompt_kinds, terms, triggers
 from eunoe.text.redact import MARK, UNCLOSED, redact
-from eunoe.transfer.importers import notes, outline
+from eunoe.transfer.importers import markdown_sections, notes
 from eunoe.transfer.importers.source import Source, SourceRow
 
 COMMON = [" ", "\n", "\r\n", "\t", "a", "B", "1", ".", ",", ":", "-", '"', "'", "\\", "é", "池", "\xa0", "\u2028"]
@@ -114,8 +114,8 @@ def captures(text):
 
 @parser("```¦~~~¦`¦> ¦\"¦'¦’¦“¦”¦„¦«¦»¦「¦<pasted>¦</pasted>¦<quote¦it's¦ one two three ")
 def quoted(text):
-    assert len(quotations.unquoted(text)) <= len(text)
-    assert "Zanzibar" not in quotations.own_words(f"> Zanzibar\n{text}")
+    assert len(authorship.unquoted(text)) <= len(text)
+    assert "Zanzibar" not in authorship.own_words(f"> Zanzibar\n{text}")
 
 
 @parser("```¦~~~¦`¦~¦- ¦1. ¦    ¦\n```\n¦\n    ```¦\r")
@@ -180,7 +180,7 @@ def file_names_and_lines(text):
 @parser("# ¦## ¦- ¦1. ¦> ¦```\n¦~~~¦    ¦===¦---¦<!--¦-->¦\n\n¦[¦](¦.md)¦*")
 def outlines(text):
     text = text.replace("\r\n", "\n")  # as a file is read
-    for part in [*outline.entries(text), *outline.sections(text)]:
+    for part in [*markdown_sections.entries(text), *markdown_sections.sections(text)]:
         assert part.text and 1 <= part.line <= text.count("\n") + 1
     assert len(notes.without_index(text)) <= len(text)
 

@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.system.progress import no_progress
 
@@ -19,7 +19,7 @@ def finding(eunoe, code):
 def run_here(eunoe, *codes, repair=False):
     """Run checks in this process, for a test that needs many runs."""
     with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as context:
-        return table.run(context, [table.select(code)[0] for code in codes], no_progress, repair=repair)
+        return checks.run(context, [checks.select(code)[0] for code in codes], no_progress, repair=repair)
 
 
 def notice(eunoe, session):

@@ -16,7 +16,7 @@ from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
 from eunoe.store import spool
 from eunoe.system import clock
-from eunoe.text import quotations, triggers
+from eunoe.text import authorship, triggers
 from eunoe.tools import table
 from eunoe.tools.dispatch import Caller
 from eunoe.ui.tui.db_threads import DbThreads
@@ -90,7 +90,7 @@ def test_a_rule_that_opens_with_a_quotation_is_titled_by_the_users_own_words(eun
 
 def test_names_commands_and_apostrophes_are_the_users_own_words():
     rule = """Don't name branches "feat/x" or 'wip'; the users' 27" screens need `git commit -m "a b c"`, 5 > 3."""
-    assert quotations.own_words(rule) == rule
+    assert authorship.own_words(rule) == rule
 
 
 def test_a_rule_that_the_user_saved_by_command_is_theirs_with_its_code(eunoe):

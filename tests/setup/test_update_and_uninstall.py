@@ -140,10 +140,10 @@ def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_h
 
 @posix
 def test_the_assistants_service_goes_and_a_sign_in_is_pointed_out(eunoe):
-    from eunoe.llm import account
+    from eunoe.llm import chatgpt_account
 
     unit = Path(eunoe.json("assistant", "service")["path"])
-    account.save(str(eunoe.home), account.Account(tokens=account.Tokens("a", "r")))
+    chatgpt_account.save(str(eunoe.home), chatgpt_account.Account(tokens=chatgpt_account.Tokens("a", "r")))
     listed = eunoe.json("uninstall")
     assert listed["items"] == [{"kind": "service", "path": str(unit)}]
     assert "`eunoe login openai --out` first" in listed["notes"][1] and unit.exists()

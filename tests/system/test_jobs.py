@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from eunoe import run_job
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.embeddings import worker_client
 from eunoe.system import clock, jobs, worker_protocol
@@ -77,9 +77,9 @@ def test_a_repair_that_stores_a_memory_asks_for_a_sync(eunoe, monkeypatch):
         eunoe.hook("UserPromptSubmit", prompt="remember this: vouchers are single-use")
     monkeypatch.setattr(jobs, "sync_soon", (asked := []).append)
     with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as context:
-        table.run(context, table.select("write"), no_progress)
+        checks.run(context, checks.select("write"), no_progress)
         assert asked == []
-        table.run(context, table.select("spool"), no_progress, repair=True)
+        checks.run(context, checks.select("spool"), no_progress, repair=True)
     assert asked == [str(eunoe.home)]
 
 

@@ -9,7 +9,7 @@ from test_team_sharing import examined, holders, shown, texts
 import eunoe as api
 from eunoe.api.erasure import erase
 from eunoe.errors import Invalid
-from eunoe.sync.engine import stored, teammates
+from eunoe.sync.engine import row_records, teammates
 from eunoe.sync.protocol import records, wire
 from eunoe.sync.remotes import TEAM
 from eunoe.sync.team import enrolment, private_memories, team_status
@@ -118,7 +118,7 @@ def test_a_member_can_take_back_their_words_whatever_is_enrolled_or_granted(pg, 
 def test_taking_back_writes_nothing_and_touches_nobody_elses_words(pg, three, member):
     ada, _, _ = three
     eve = member("eve", writes=(), reads=("shop",))
-    (version,) = stored.versions_of(ada.db, uid := api.get(ada, 1).uid)
+    (version,) = row_records.versions_of(ada.db, uid := api.get(ada, 1).uid)
     forged = replace(version, content="Indent [erased]"), replace(version, uid="b" * 32, content="New text.")
     lines = list(map(records.encode, [records.Tombstone(format=1, memory=uid), *forged]))
     before = pg.sql("SELECT line FROM records")

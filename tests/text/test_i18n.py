@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from eunoe import settings
-from eunoe.hooks import voice
+from eunoe.hooks import status_line
 from eunoe.memories.render import from_lines
 from eunoe.system import locale
 from eunoe.text import i18n
@@ -103,7 +103,7 @@ def test_a_screen_and_the_voice_follow_the_settings_and_the_locale(variables, sc
     monkeypatch.setattr(i18n, "_current", i18n._current)  # which a page sets
     page = sign_in.form(Service(here.home, ".", None, [], [])).body.decode()
     assert {"en": "<h1>Sign in</h1>", "de": "<h1>Anmelden</h1>"}[screens] in page
-    line = voice.status_line(from_lines("Save it.").because("reminder"), settings.load(here.home))
+    line = status_line.compose(from_lines("Save it.").because("reminder"), settings.load(here.home))
     assert line == {"en": "Eunoe: reminded the agent to save", "de": "Eunoe: Agent zum Speichern aufgefordert"}[spoken]
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from support import commit
 
 import eunoe as api
-from eunoe.api import forms
+from eunoe.api import edit_forms
 from eunoe.memories.browse import Version
 from eunoe.system import clock
-from eunoe.ui import views
+from eunoe.ui import queries
 
 
 def version(lines):
@@ -18,7 +18,7 @@ def version(lines):
 
 
 def signed(old, new, context=2):
-    return [each.sign + each.text for each in views.diff(version(old), version(new), context)]
+    return [each.sign + each.text for each in queries.diff(version(old), version(new), context)]
 
 
 @given(*[st.lists(st.sampled_from(["a", "b", "", "-- c", "@@ d", "+e"]), min_size=1, max_size=12)] * 2)
@@ -41,22 +41,22 @@ def test_the_dashboard_counts_current_memories_by_local_day(eunoe, here):
     eunoe.load(*({"title": f"T{n}", "content": f"C{n}", "created_at": int(at)} for n, at in enumerate(times)))
     api.delete(here, 1)
     api.pin(here, 2)
-    board = views.dashboard(here)
+    board = queries.dashboard(here)
     assert (board.memories, board.pinned, board.by_type) == (4, 1, {"discovery": 4})
     assert [day.saved for day in board.days] == [1, *[0] * 27, 1, 1]
     assert board.days[-1].date == time.strftime("%Y-%m-%d")
 
 
 def test_shelves_are_paged_and_the_stamp_follows_every_change(here):
-    stamps = {views.change_marker(here)}
+    stamps = {queries.change_marker(here)}
     steps = [(api.save, word, word) for word in ("one", "two", "three", "four")]
     for verb, *arguments in [*steps, (api.pin, 1), (api.mute, 2), (api.delete, 4), (api.delete, 3)]:
         verb(here, *arguments)
-        stamps.add(views.change_marker(here))
+        stamps.add(queries.change_marker(here))
     assert len(stamps) == 9
 
     def ids(**options):
-        page = views.list_memories(here, **options)
+        page = queries.list_memories(here, **options)
         return [each.id for each in page.memories], page.omitted
 
     assert [ids(shelf=name)[0] for name in ("current", "pinned", "muted", "deleted")] == [[2, 1], [1], [2], [3, 4]]
@@ -64,18 +64,18 @@ def test_shelves_are_paged_and_the_stamp_follows_every_change(here):
 
 
 def test_a_form_saves_unless_one_of_its_own_fields_was_given_another_text(here):
-    seen = forms.digests(forms.form_fields(api.save(here, "Port", "It is 80.").memory))
+    seen = edit_forms.digests(edit_forms.form_fields(api.save(here, "Port", "It is 80.").memory))
     api.edit(here, 1, content="It is 443.", topic_key="net/port")
     for changes in ({"content": "It is 8080."}, {"title": "Ports", "topic_key": "port"}):
-        assert forms.submit(here, 1, changes, seen) == api.get(here, 1)
+        assert edit_forms.submit(here, 1, changes, seen) == api.get(here, 1)
     assert len(api.versions(here, 1)) == 2
-    saved = forms.submit(here, 1, {"title": "Ports", "content": "It is 443."}, seen).memory
+    saved = edit_forms.submit(here, 1, {"title": "Ports", "content": "It is 443."}, seen).memory
     assert (saved.title, saved.content, saved.topic_key) == ("Ports", "It is 443.", "net/port")
 
 
 def test_a_form_is_anchored_to_the_working_tree_once_the_lock_is_let_go(shop, here, monkeypatch):
     commit(shop, {"limits.py": "RETRIES = 3\n"})
-    seen, locked = forms.digests(forms.form_fields(api.save(here, "Retries", "A few.").memory)), []
+    seen, locked = edit_forms.digests(edit_forms.form_fields(api.save(here, "Retries", "A few.").memory)), []
     (shop / "limits.py").write_text("RETRIES = 5\n")
     real = open
 
@@ -85,5 +85,5 @@ def test_a_form_is_anchored_to_the_working_tree_once_the_lock_is_let_go(shop, he
         return real(path, *more, **options)
 
     monkeypatch.setattr("builtins.open", watched)
-    assert forms.submit(here, 1, {"content": "`RETRIES` in limits.py is 5."}, seen).memory.state == "fresh"
+    assert edit_forms.submit(here, 1, {"content": "`RETRIES` in limits.py is 5."}, seen).memory.state == "fresh"
     assert set(locked) == {False}

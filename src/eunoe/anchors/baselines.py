@@ -38,7 +38,7 @@ def _resolve(
     here: Workspace, citing: dict[Memory, list[mentions.Mention]], deadline: float, as_of_now: bool
 ) -> Iterator[tuple[Memory, list[Anchor]]]:
     from eunoe.anchors import git_history, resolver  # these load the parsers
-    from eunoe.anchors.scope import Scope
+    from eunoe.anchors.resolve_context import ResolveContext
     from eunoe.anchors.working_tree import WorkingTree
 
     tree = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline))
@@ -49,8 +49,8 @@ def _resolve(
         tree.check_deadline()
         text, found = _text(memory), citing[memory]
         view = tree if as_of_now else git_history.TimeView(history, _written_at(memory), found, text)
-        scope = Scope(text, view, tree, memory.subfolder or "")
-        yield memory, list(resolver.resolve(scope, found)) if tree.paths else []
+        context = ResolveContext(text, view, tree, memory.subfolder or "")
+        yield memory, list(resolver.resolve(context, found)) if tree.paths else []
 
 
 def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:

@@ -2,8 +2,8 @@
 
 import os
 
-from eunoe.anchors import assignments
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors import config_values
+from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor, Origin
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.memories import places
@@ -71,8 +71,8 @@ def _is_in(anchor: Anchor, source: SourceFile | None) -> bool:
         case "symbol" | "class" | "value":
             return anchor.name in source.symbols and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
         case "setting":
-            return anchor.was in assignments.find_values(source, anchor.name).values()
+            return anchor.was in config_values.find_values(source, anchor.name).values()
         case "dependency":
-            found = assignments.find_version(source, anchor.name)
-            return bool(found and assignments.versions_agree(anchor.was, found[1]))
+            found = config_values.find_version(source, anchor.name)
+            return bool(found and config_values.versions_agree(anchor.was, found[1]))
     return bool(source.find(anchor.name)) != (anchor.kind == "absence")

@@ -3,10 +3,10 @@
 import re
 from functools import cached_property
 
-from eunoe.anchors import assignments, branches, evidence, mentions
+from eunoe.anchors import branches, change_summary, config_values, mentions
 from eunoe.anchors.moves import MoveFinder
-from eunoe.anchors.records import DRIFTED, AnchorStatus, State
-from eunoe.anchors.source import PROSE, Fingerprinted, SourceFile
+from eunoe.anchors.source_file import PROSE, Fingerprinted, SourceFile
+from eunoe.anchors.statuses import DRIFTED, AnchorStatus, State
 from eunoe.anchors.storage import NEVER_SEEN, Anchor, Origin
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
@@ -61,7 +61,7 @@ class Checker:
                 return _status(anchor, "changed", f"`{anchor.name}` was removed, and is back", source.path, lines[0])
             case "absence":
                 return _status(anchor, "fresh")
-            case "setting" if source and (values := assignments.find_values(source, anchor.name)):
+            case "setting" if source and (values := config_values.find_values(source, anchor.name)):
                 return _check_setting(anchor, source.path, values)
         return self._check_quote(anchor, source)
 
@@ -102,7 +102,9 @@ class Checker:
         defined = source.defined(name)
         unchanged = _unchanged(anchor, source.path, defined.symbol.line, name)
         # Without a fingerprint, the baseline is the value that the memory stated.
-        has_value = not anchor.fingerprint and assignments.normalise(anchor.was) == assignments.normalise(defined.text)
+        has_value = not anchor.fingerprint and config_values.normalise(anchor.was) == config_values.normalise(
+            defined.text
+        )
         if has_value or defined.fingerprint == anchor.fingerprint:
             return unchanged
         status = self._check_edit(anchor, source.path, defined)
@@ -113,13 +115,13 @@ class Checker:
         renamed = f", as `{symbol.full_name}`" if symbol.full_name != anchor.name else ""
         if anchor.kind == "value" and max(len(anchor.was), len(defined.text)) < 60:
             was, now = display.line(anchor.was), display.line(defined.text)
-            if self._is_brief or all(re.fullmatch(assignments.LITERAL, each) for each in (was, now)):
+            if self._is_brief or all(re.fullmatch(config_values.LITERAL, each) for each in (was, now)):
                 what = f"`{anchor.name}` was {was}, is now {now}{renamed}"
                 return _status(anchor, "changed", what, path, symbol.line)
         lost = self._lost(anchor.was, f"{defined.text} {anchor.name}")
         is_large_class = anchor.kind == "class" and anchor.was.count("\n") >= _SMALL_CLASS
         is_whole = (self._is_brief or self._reports_a_fault) and not is_large_class
-        was, now, row = evidence.main_difference(anchor.was, defined.text, lost or self._stated_words)
+        was, now, row = change_summary.main_difference(anchor.was, defined.text, lost or self._stated_words)
         how = f"`{was}` is now `{now}`" if was and now else f"`{was}` was removed" if was else f"`{now}` was added"
         what = f"`{anchor.name}` has changed{renamed}" + (f": {how}" if was != now else "")
         line = defined.lines[row] if symbol.kind in ("function", "method") and defined.lines[row:] else symbol.line
@@ -133,21 +135,21 @@ class Checker:
                 return _status(anchor, "fresh", "", path, lines[0])
         if moved := self._moves.find_text(anchor):
             return _unchanged(anchor, *moved)
-        if source and (line := evidence.find_edited_line(anchor.was, anchor.line, source.code_lines)):
+        if source and (line := change_summary.find_edited_line(anchor.was, anchor.line, source.code_lines)):
             text, old = source.code_lines[line - 1], self._tree.source_at(anchor.commit, anchor.path)
             if not (old and old.find(text)):  # a line that was there all along is only a neighbour
                 matters = anchor.kind != "line" or self._is_brief or self._lost(anchor.was, text)
-                what = "`{}` is now `{}`".format(*evidence.trim_to_change(anchor.was, text))
+                what = "`{}` is now `{}`".format(*change_summary.trim_to_change(anchor.was, text))
                 return _status(anchor, "changed" if matters else "fresh", what, source.path, line)
         quoted = display.line(anchor.name if anchor.kind == "line" else anchor.cites, 60)
         return self._gone(anchor, f"`{quoted}` is gone from {anchor.path}", anchor.name)
 
     def _check_dependency(self, anchor: Anchor, source: SourceFile | None) -> AnchorStatus:
-        if not source or not (found := assignments.find_version(source, anchor.name)):
+        if not source or not (found := config_values.find_version(source, anchor.name)):
             return self._gone(anchor, f"{anchor.name} is gone from {anchor.path}", anchor.name)
         is_exact = self._is_brief or self._is_manual  # a long memory gives the version of its day, and outlives a patch
         major = ".".join(anchor.was.split(".")[: 2 if anchor.was.startswith("0.") else 1])  # 5 of 5.2.7; 0.27 of 0.27.2
-        if assignments.versions_agree(anchor.was if is_exact else major, found[1]):
+        if config_values.versions_agree(anchor.was if is_exact else major, found[1]):
             return _unchanged(anchor, source.path, found[0])
         return _status(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 
@@ -165,11 +167,11 @@ class Checker:
 
     def _lost(self, old: str, new: str) -> set[str]:
         """Return the memory's distinctive words that the old code had and the new code lacks."""
-        return (self._stated_words & evidence.distinctive_words(old)) - evidence.distinctive_words(new)
+        return (self._stated_words & change_summary.distinctive_words(old)) - change_summary.distinctive_words(new)
 
     @cached_property
     def _stated_words(self) -> set[str]:
-        return evidence.distinctive_words(re.sub(_NOT_CLAIMS, " ", self._text))
+        return change_summary.distinctive_words(re.sub(_NOT_CLAIMS, " ", self._text))
 
 
 def _status(anchor: Anchor, state: State, what: str = "", path: str = "", line: int = 0) -> AnchorStatus:
@@ -179,10 +181,10 @@ def _status(anchor: Anchor, state: State, what: str = "", path: str = "", line: 
 
 def _check_setting(anchor: Anchor, path: str, values: dict[int, str]) -> AnchorStatus:
     for line, value in values.items():
-        if assignments.normalise(value) == assignments.normalise(anchor.was):
+        if config_values.normalise(value) == config_values.normalise(anchor.was):
             return _unchanged(anchor, path, line)
     line = min(values, key=lambda each: abs(each - anchor.line))
-    was, now = evidence.trim_to_change(anchor.was, values[line])
+    was, now = change_summary.trim_to_change(anchor.was, values[line])
     return _status(anchor, "changed", f"`{anchor.name}` was {was}, is now {now}", path, line)
 
 

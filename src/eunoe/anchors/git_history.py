@@ -12,10 +12,10 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from eunoe.anchors import assignments
+from eunoe.anchors import config_values
 from eunoe.anchors.mentions import Mention, describes_work
 from eunoe.anchors.path_index import PathIndex
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.working_tree import MAX_FILES_PER_WORD, WordFinder, WorkingTree, is_searched
 from eunoe.system import clock
 
@@ -139,8 +139,8 @@ class TimeView:
         found = [each for each in self._mentions if source.find(each.text)]
         score = sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
         for each in found:
-            values = assignments.find_values(source, each.text) if each.value and each.tense == "holds" else {}
-            if any(assignments.occurs_in(value, each.value) for value in values.values()):
+            values = config_values.find_values(source, each.text) if each.value and each.tense == "holds" else {}
+            if any(config_values.occurs_in(value, each.value) for value in values.values()):
                 score += 1
         return score
 

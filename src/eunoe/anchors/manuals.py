@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from eunoe.anchors import assignments, mentions, quotes, resolver
+from eunoe.anchors import config_values, mentions, resolve_snippets, resolver
 from eunoe.anchors.checker import Checker
 from eunoe.anchors.git_history import BlobWords, CommitView
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.records import AnchorStatus, State
-from eunoe.anchors.scope import Scope
+from eunoe.anchors.resolve_context import ResolveContext
+from eunoe.anchors.statuses import AnchorStatus, State
 from eunoe.anchors.storage import Origin
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
@@ -50,7 +50,9 @@ def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) ->
         own = written[first - 1 : first + block.count("\n")]
         is_committed = own and all(commit.strip("0") for commit, _ in own)
         view = at_commit(max(own, key=lambda each: int(each[1]))[0]) if is_committed else tree
-        for mention, status in _check_block(Scope(block, view, tree, posixpath.dirname(path or "")), mentioned):
+        for mention, status in _check_block(
+            ResolveContext(block, view, tree, posixpath.dirname(path or "")), mentioned
+        ):
             line = first + block.count("\n", 0, mention.start)
             claims.append(Claim(line, status.cites, status.state, status.path, status.evidence))
     return sorted(dict.fromkeys(claims), key=lambda claim: claim.line)
@@ -63,12 +65,15 @@ def _blame(tree: WorkingTree, path: str) -> str:
         return tree.git("blame", "-w", "--line-porcelain", "--no-ignore-revs-file", "--", path)
 
 
-def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mention, AnchorStatus]]:
+def _check_block(then: ResolveContext, mentioned: list[Mention]) -> Iterator[tuple[Mention, AnchorStatus]]:
     tree, anchored = then.tree, resolver.resolve(then, mentioned)
     checker = Checker(tree, then.text, list(anchored), Origin(0, tree.branch, tree.root), is_manual=True)
     yield from ((mention, checker.check(anchor)) for anchor, mention in anchored.items())
     # A manual speaks of the present, so what matched nothing even when it was written may be stale too.
-    now, matched = Scope(then.text, tree, tree, then.subfolder), {mention.text for mention in anchored.values()}
+    now, matched = (
+        ResolveContext(then.text, tree, tree, then.subfolder),
+        {mention.text for mention in anchored.values()},
+    )
     now.files = {each.path: each for each in now.sources(list(then.files))}
     for mention in mentioned:
         find = _FINDERS.get(mention.kind) if mention.tense == "holds" and mention.text not in matched else None
@@ -92,43 +97,43 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
             block.append(line)
 
 
-def _missing_path(scope: Scope, mention: Mention) -> Problem:
-    names, exists = scope.tree.names, scope.tree.exists
-    is_link = scope.text[: mention.start].endswith("](")
-    is_found = names.resolve(mention.text, exists, scope.subfolder)
-    if is_found or not (path := resolver.missing_path(scope, mention, is_link=is_link)):
+def _missing_path(context: ResolveContext, mention: Mention) -> Problem:
+    names, exists = context.tree.names, context.tree.exists
+    is_link = context.text[: mention.start].endswith("](")
+    is_found = names.resolve(mention.text, exists, context.subfolder)
+    if is_found or not (path := resolver.missing_path(context, mention, is_link=is_link)):
         return None
     namesakes = list(filter(exists, names.named(posixpath.basename(path))))
     return "gone", path, f"{path} does not exist" + (f" (there is {namesakes[0]})" if len(namesakes) == 1 else "")
 
 
-def _missing_script(scope: Scope, mention: Mention) -> Problem:
-    files = quotes.script_files(scope, mention)
-    if not any(scope.subfolder.startswith(posixpath.dirname(each.path)) for each in files):
+def _missing_script(context: ResolveContext, mention: Mention) -> Problem:
+    files = resolve_snippets.script_files(context, mention)
+    if not any(context.subfolder.startswith(posixpath.dirname(each.path)) for each in files):
         return None  # they are all some other part's
     indirect = ["include", "%:"] if mention.value == "Makefile" else []  # either may supply the target
-    if any(source.find(key) for source in files for key in [quotes.script_key(mention), *indirect]):
+    if any(source.find(key) for source in files for key in [resolve_snippets.script_key(mention), *indirect]):
         return None
     return "gone", files[0].path, f"`{mention.text}` is not in {files[0].path}"
 
 
-def _wrong_version(scope: Scope, mention: Mention) -> Problem:
-    is_bound = re.match(r"[^\n]{0,60}?\d[\d.x]*`?(?:\+| or | and )|[^\n\d]{0,60}>", scope.text[mention.start :])
+def _wrong_version(context: ResolveContext, mention: Mention) -> Problem:
+    is_bound = re.match(r"[^\n]{0,60}?\d[\d.x]*`?(?:\+| or | and )|[^\n\d]{0,60}>", context.text[mention.start :])
     is_version = "." in mention.value or not mention.text.islower()  # and not "click 3 times"
-    if is_bound or not is_version or not (found := quotes.find_declaration(scope, mention)):
+    if is_bound or not is_version or not (found := resolve_snippets.find_declaration(context, mention)):
         return None
     path, line, version = found
-    is_least = any(">=" in each.lines[line - 1] for each in scope.sources([path]))
+    is_least = any(">=" in each.lines[line - 1] for each in context.sources([path]))
     stated, required = ([float(part) for part in each.split(".")] for each in (mention.value, version))
-    if assignments.versions_agree(mention.value, version) or (is_least and stated > required):
+    if config_values.versions_agree(mention.value, version) or (is_least and stated > required):
         return None
     return "changed", path, f"{mention.text} is {version}, not {mention.value} ({path}:{line})"
 
 
-def _missing_name(scope: Scope, mention: Mention) -> Problem:
+def _missing_name(context: ResolveContext, mention: Mention) -> Problem:
     """Return a problem if a name is not in the file that the text says it is in. Other names may be a library's."""
-    files = [source for path, source in scope.files.items() if languages.detect(path)]
-    is_placed = re.search(rf"{re.escape(mention.text)}(?:\(\))?`? \(?(?:in|from|of) \S+[./]", scope.text)
+    files = [source for path, source in context.files.items() if languages.detect(path)]
+    is_placed = re.search(rf"{re.escape(mention.text)}(?:\(\))?`? \(?(?:in|from|of) \S+[./]", context.text)
     if len(files) != 1 or not (mention.is_marked and is_placed) or files[0].contains(mention.name):
         return None
     return "gone", files[0].path, f"`{mention.text}` is not in {files[0].path}"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate, chain, islice
 from typing import Literal, NamedTuple
 
-from eunoe.anchors import cues
-from eunoe.anchors.cues import Tense
+from eunoe.anchors import mention_cues
+from eunoe.anchors.mention_cues import Tense
 from eunoe.text import fences
 
 _MAX_MENTIONS = 300  # of one text
@@ -114,7 +114,7 @@ def _paths(text: str) -> Iterator[Mention]:
     for found in re.finditer(_PATH, text):
         written = found[0].rstrip(".")
         if re.search(r"[\\/]|\.[A-Za-z]\w{0,9}$|^[A-Z]\w+file$", written):
-            end, tense = found.start() + len(written), cues.tense(text, *found.span())
+            end, tense = found.start() + len(written), mention_cues.tense(text, *found.span())
             line = re.match(_AT_LINE, text[end : end + 30])
             braces = re.fullmatch(r"([^{]*)\{([^}]*)\}([^{]*)", written)  # `src/{a,b}.ts`
             for path in [braces[1] + each + braces[3] for each in braces[2].split(",")[:20]] if braces else [written]:
@@ -123,13 +123,13 @@ def _paths(text: str) -> Iterator[Mention]:
 
 def _commits_scripts_and_versions(text: str) -> Iterator[Mention]:
     for found in re.finditer(_COMMIT, text):
-        yield Mention("commit", found[0], found.start(), cues.tense(text, *found.span()))
+        yield Mention("commit", found[0], found.start(), mention_cues.tense(text, *found.span()))
     for found in re.finditer(_SCRIPT, text):
         command = found[0].strip("$ ")
         file = "Makefile" if command.startswith("make") else "package.json"
-        yield Mention("script", command, found.start(), cues.tense(text, *found.span()), file)
+        yield Mention("script", command, found.start(), mention_cues.tense(text, *found.span()), file)
     for found in re.finditer(_VERSION, text):
-        yield Mention("version", found[1], found.start(), cues.tense(text, *found.span()), found[2])
+        yield Mention("version", found[1], found.start(), mention_cues.tense(text, *found.span()), found[2])
 
 
 def _quotes(text: str) -> Iterator[Mention]:
@@ -137,14 +137,16 @@ def _quotes(text: str) -> Iterator[Mention]:
     lines = text.split("\n")
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     for fence in fences.find(lines):
-        tense = cues.tense(text, offsets[fence.start], offsets[fence.start])
+        tense = mention_cues.tense(text, offsets[fence.start], offsets[fence.start])
         for number in range(fence.start + 1, fence.code_stop):
             if code := re.match(r"[ \t]*+\+?[ \t]*+([^\s-].{15,})", lines[number]):
                 yield Mention("quote", code[1].strip(), offsets[number], tense)
     for found in re.finditer(_QUOTED, text):
         quoted = found[found.lastindex or 0].strip()
         if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted):
-            yield Mention("quote", quoted, found.start(), cues.tense(text, *found.span()), is_marked=bool(found[1]))
+            yield Mention(
+                "quote", quoted, found.start(), mention_cues.tense(text, *found.span()), is_marked=bool(found[1])
+            )
 
 
 def _names(text: str) -> Iterator[Mention]:
@@ -168,8 +170,11 @@ def _name(text: str, found: re.Match[str]) -> Mention | None:
     is_tag = text.endswith("<", 0, start) and name[0].isupper()
     is_marked = bool(brackets or (opening and closing) or is_tag or re.match(_IS_CALLED, after))
     is_plain = not (is_marked or re.search(_LOOKS_LIKE_CODE, name))
-    value = cues.stated_value(text, found.end())
+    value = mention_cues.stated_value(text, found.end())
     if is_plain and (len(name) < 4 or not (value or name.isupper() or re.match(f"{_IS_CODE}|{_IS_PLACED}", after))):
         return None
-    tense, is_hypothetical = cues.tense(text, *found.span()), bool(value) and cues.is_hypothetical(text, start)
+    tense, is_hypothetical = (
+        mention_cues.tense(text, *found.span()),
+        bool(value) and mention_cues.is_hypothetical(text, start),
+    )
     return Mention("name", name, start, tense, value, is_marked, is_plain, is_hypothetical)

@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from eunoe.anchors import assignments
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors import config_values
+from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor
 from eunoe.anchors.working_tree import WorkingTree
-from eunoe.code import languages, roles
+from eunoe.code import file_roles, languages
 from eunoe.code.languages import family
 
 _MIN_TOKENS = 12  # a smaller body is like too many others to be known by its shape alone
@@ -144,12 +144,12 @@ def _kind(path: str) -> str:
 
 def _role_fits(anchor: Anchor, path: str) -> bool:
     """Return whether code may have moved to such a file. A test that quotes or stubs it is not where it went."""
-    return roles.classify(path) in ("source", roles.classify(anchor.path))
+    return file_roles.classify(path) in ("source", file_roles.classify(anchor.path))
 
 
 def _matching_lines(source: SourceFile, anchor: Anchor) -> list[int]:
     if anchor.kind == "setting":
-        return [line for line, value in assignments.find_values(source, anchor.name).items() if value == anchor.was]
+        return [line for line, value in config_values.find_values(source, anchor.name).items() if value == anchor.was]
     return source.find(anchor.was)
 
 

@@ -4,8 +4,8 @@ import time
 from typing import TYPE_CHECKING
 
 from eunoe.anchors import status_cache
-from eunoe.anchors.records import BY_SEVERITY, DRIFTED, AnchorStatus, State
 from eunoe.anchors.status_cache import CachedStatus, Signatures, signatures_under
+from eunoe.anchors.statuses import BY_SEVERITY, DRIFTED, AnchorStatus, State
 from eunoe.errors import EunoeError, Unavailable
 from eunoe.memories import read
 from eunoe.memories.read import Memory

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from eunoe.anchors.records import AnchorStatus
+from eunoe.anchors.statuses import AnchorStatus
 from eunoe.store.database import Database
 from eunoe.system import file_signature
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eunoe.anchors.records import Kind
+from eunoe.anchors.statuses import Kind
 from eunoe.store.database import Database
 
 NEVER_SEEN = "never seen"  # the name of a path that was not there even then

@@ -10,9 +10,9 @@ from glob import glob
 from ahocorasick_rs import BytesAhoCorasick
 
 from eunoe.anchors.path_index import PathIndex
-from eunoe.anchors.source import PROSE, SourceFile, sketch_overlap
+from eunoe.anchors.source_file import PROSE, SourceFile, sketch_overlap
 from eunoe.anchors.status_cache import signatures_under
-from eunoe.code import exclusions, languages, listing, roles
+from eunoe.code import exclusions, file_roles, languages, listing
 from eunoe.errors import Invalid, Unavailable
 from eunoe.memories.places import Place
 from eunoe.store.database import digest
@@ -214,4 +214,6 @@ class WordFinder:
 
 def is_searched(path: str) -> bool:
     """Return whether a file is code or configuration, in which words are searched for."""
-    return not exclusions.for_path(path) and languages.extension(path) not in PROSE and roles.classify(path) != "data"
+    return (
+        not exclusions.for_path(path) and languages.extension(path) not in PROSE and file_roles.classify(path) != "data"
+    )

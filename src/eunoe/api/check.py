@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors
 from eunoe.anchors import citations, pending, staleness, status_cache
-from eunoe.anchors.records import AnchorStatus
+from eunoe.anchors.statuses import AnchorStatus
 from eunoe.errors import Invalid
 from eunoe.memories import browse, filters, pairs, places, read
 from eunoe.memories.browse import MemoryPage, Timeline
@@ -48,9 +48,9 @@ def check(here: Workspace, since: str | None = None, progress: Progress = no_pro
         status_cache.prune(here.db)
     if since is None:
         return found
-    from eunoe.anchors import revisions  # it loads the parsers
+    from eunoe.anchors import changed_since  # it loads the parsers
 
-    touched = set(revisions.touched_since(here, since, [each.memory.id for each in found if each.anchors]))
+    touched = set(changed_since.touched_since(here, since, [each.memory.id for each in found if each.anchors]))
     return [each for each in found if each.memory.id in touched]
 
 

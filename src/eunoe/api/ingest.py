@@ -10,7 +10,7 @@ from eunoe.memories import kinds, scratch, write
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
 from eunoe.system import disk
-from eunoe.text import intake, quotations, triggers
+from eunoe.text import authorship, intake, triggers
 from eunoe.text.triggers import Capture
 
 MAX_CHARACTERS = 5_000_000
@@ -90,6 +90,6 @@ def draft_from(capture: Capture) -> Draft:
     type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
     lines = capture.text.split("\n")
     if type in kinds.RULE_TYPES:  # its title is shown as the user's own words
-        own = quotations.own_words(capture.text)
-        lines = [line for line in own.split("\n") if line.strip() != quotations.PLACEHOLDER]
+        own = authorship.own_words(capture.text)
+        lines = [line for line in own.split("\n") if line.strip() != authorship.PLACEHOLDER]
     return write.draft(write.title_for("\n".join(lines)), capture.text, type)

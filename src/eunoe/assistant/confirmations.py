@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable
 
-from eunoe.assistant import approval
+from eunoe.assistant import shell_approval
 from eunoe.assistant.services import Services
 from eunoe.errors import Invalid
 from eunoe.system import clock
@@ -34,7 +34,7 @@ class Confirmations:
 
     def propose(self, reason: str, text: str, change: _CarryOut) -> str:
         """Ask the user to confirm a change, and return the tool's result that tells the model so."""
-        shown = approval.escape_invisible(text)
+        shown = shell_approval.escape_invisible(text)
         if len(shown) > _MAX_LENGTH:
             raise Invalid(f"{reason} So the user must confirm this, and it is too long to show. Shorten it.")
         if self._in_this_turn >= _MAX_PER_TURN:

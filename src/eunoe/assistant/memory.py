@@ -8,7 +8,7 @@ from eunoe import anchors
 from eunoe.api import access, save
 from eunoe.assistant import config
 from eunoe.errors import Invalid
-from eunoe.files import editing, log
+from eunoe.files import editing, git_log
 from eunoe.files.editing import FileEdit
 from eunoe.files.visibility import ASSISTANT, VisibleFiles
 from eunoe.history import assistant_state, search
@@ -94,7 +94,7 @@ def edit_block(home: str, budget_bytes: int, name: Block, text: str, old: str, r
         done = editing.apply(here, [edit], reason, agent=ASSISTANT, budget=budget_bytes)
     change = f"added {inline_code(text)}" if not old else f"replaced {inline_code(old)} with {inline_code(text)}"
     change = change if text.strip() else f"removed {inline_code(old)}"
-    return f"I changed my {name} block: {change}.", f"Undo: `{log.undo_command(done.commit)}`"
+    return f"I changed my {name} block: {change}.", f"Undo: `{git_log.undo_command(done.commit)}`"
 
 
 def inline_code(text: str) -> str:

@@ -7,7 +7,7 @@ import click
 
 from eunoe import settings
 from eunoe.assistant import config, readiness
-from eunoe.assistant.configure import EXAMPLE_MODEL, Check, configure
+from eunoe.assistant.setup_wizard import EXAMPLE_MODEL, Check, configure
 from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories import permissions

@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from eunoe.anchors.records import BY_SEVERITY, DRIFTED
+from eunoe.anchors.statuses import BY_SEVERITY, DRIFTED
 from eunoe.api import check
 from eunoe.cli.common import options, output, views
 from eunoe.text import display

@@ -8,7 +8,7 @@ from contextlib import closing
 import click
 
 from eunoe.cli.common import output, views
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.system import disk
 from eunoe.text import display
@@ -44,13 +44,13 @@ def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("check", required=False, type=click.Choice([check.code for check in table.CHECKS]), metavar="[CHECK]")
+@click.argument("check", required=False, type=click.Choice([check.code for check in checks.CHECKS]), metavar="[CHECK]")
 @click.option("--repair", is_flag=True, help="Mend what can be mended. A damaged store is set aside and rebuilt.")
 def doctor_command(check: str | None, repair: bool) -> None:
     """Check the store and what surrounds it, and repair it."""
     with output.progress() as progress:
-        report = table.run(check_context(), table.select(check or ""), progress, repair=repair)
-    checks = "\n".join(format_check(*each) for each in report.checks)
+        report = checks.run(check_context(), checks.select(check or ""), progress, repair=repair)
+    results = "\n".join(format_check(*each) for each in report.checks)
     repairs = "\n".join(format_check(code, "mended", detail) for code, detail in report.repairs)
-    output.answer(report, output.paragraphs(checks, repairs or ("Nothing was repaired." if repair else "")))
+    output.answer(report, output.paragraphs(results, repairs or ("Nothing was repaired." if repair else "")))
     click.get_current_context().exit(0 if report.healthy else 1)

@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
-from eunoe.files import editing, file_paths, file_search, inventory, log
+from eunoe.files import editing, file_paths, file_search, git_log, inventory
 from eunoe.files.visibility import VisibleFiles
 from eunoe.system import clock
 from eunoe.text import display
@@ -74,7 +74,7 @@ def edit(path: str, reason: str) -> None:
 @options.everywhere
 def show_log(path: str | None, limit: int) -> None:
     """List the changes, the newest first, with who made each and why."""
-    found = log.entries(_visible_files(by_name=bool(path)), limit, path)
+    found = git_log.entries(_visible_files(by_name=bool(path)), limit, path)
     rows = [
         (c.commit[:8], clock.ago(c.created_at), c.author, display.line(c.reason, 60), _abridged(c.paths)) for c in found
     ]
@@ -92,11 +92,11 @@ def _abridged(names: list[str]) -> str:
 def diff(commit: str | None) -> None:
     """Show what a commit changed. With none, the latest."""
     visible = _visible_files(by_name=bool(commit))
-    if not (found := [log.find(visible, commit)] if commit else log.entries(visible, 1)):
+    if not (found := [git_log.find(visible, commit)] if commit else git_log.entries(visible, 1)):
         output.answer({"commit": None, "diff": ""}, "No changes yet.")
         return
     entry = found[0]
-    text = log.diff(visible, entry)
+    text = git_log.diff(visible, entry)
     heading = display.line(f"{entry.commit[:8]} {entry.reason} ({entry.author}, {clock.ago(entry.created_at)})")
     output.answer(entry._asdict() | {"diff": text}, "\n".join([output.bold(heading), *output.diff(text)]))
 
@@ -120,7 +120,7 @@ def rm(path: str, reason: str) -> None:
     from eunoe.cli.common.erasure_report import purge_command
 
     done = editing.remove(options.here(), path, reason)
-    steps = f"`{log.undo_command(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
+    steps = f"`{git_log.undo_command(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
     output.answer(done, f"Deleted {_abridged(done.paths)}.\n{steps}")
 
 
@@ -131,7 +131,7 @@ def rm(path: str, reason: str) -> None:
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
     from eunoe.api.erasure import file_history
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
     from eunoe.sync.engine import file_purge
 
     def amount(found: file_history.PurgedFiles) -> str:
@@ -146,7 +146,7 @@ def purge(path: str, yes: bool) -> None:
     if done.remaining:
         lines.append(f"The present text stays in {_abridged(done.remaining)}.")
     if done.synced:
-        lines.append(output.warn(remote_copies.GIT_KEEPS.format("them")))
+        lines.append(output.warn(erasure_notices.GIT_KEEPS.format("them")))
     output.answer(done, "\n".join(lines))
 
 

@@ -49,7 +49,7 @@ def preview_then_remove(
     here: Workspace, plan: ForgetPlan, apply: bool, yes: bool, show: int, keep: Sequence[int] = (), query: str = ""
 ) -> None:
     """Preview a plan for a `query`, a session or a project, and ask on a terminal; or carry out the last preview."""
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
 
     shown = forget.load_preview(here.home, plan) if apply or yes else None
     if apply and not yes and not shown:
@@ -70,7 +70,7 @@ def preview_then_remove(
     spared = [id for id in plan.memories if id not in going.memories and id not in keep]
     data, lines = _remove(here, going, query)
     lines += _in_other_projects(here, plan, query)
-    if plan.hard and query and remote_copies.on_git_remote(here.db):
+    if plan.hard and query and erasure_notices.on_git_remote(here.db):
         lines.append(output.warn("Run this on your other machines too, for the prompts and answers that are theirs."))
     if spared:
         lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.format_ids(spared)}."))

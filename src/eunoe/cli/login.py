@@ -12,8 +12,8 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.errors import Invalid
-from eunoe.llm import account, choice
-from eunoe.llm.account import Account
+from eunoe.llm import chatgpt_account, choice
+from eunoe.llm.chatgpt_account import Account
 from eunoe.system import disk
 
 _ANTHROPIC = (
@@ -35,13 +35,13 @@ def login_command() -> None:
 def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     """Sign in with ChatGPT. It works over SSH too."""
     home = disk.locate_home()
-    if out and not account.load(home).tokens:
-        return _answer_status(account.load(home))
+    if out and not chatgpt_account.load(home).tokens:
+        return _answer_status(chatgpt_account.load(home))
     choice.require_libraries("Signing in", "openai")
-    from eunoe.llm import oauth
+    from eunoe.llm import chatgpt_oauth
 
     if out:
-        is_revoked = oauth.sign_out(home)
+        is_revoked = chatgpt_oauth.sign_out(home)
         left = "" if is_revoked else " OpenAI did not confirm it, so also disconnect Eunoe in ChatGPT's settings."
         return output.answer({"signed_in": False, "revoked": is_revoked}, f"Signed out of ChatGPT.{left}")
 
@@ -51,8 +51,8 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
         if not no_browser:
             _open_browser(link)
 
-    signed = asyncio.run(oauth.sign_in(home, show, _stdin_lines(), output.note, is_new=is_new))
-    account.require(home)
+    signed = asyncio.run(chatgpt_oauth.sign_in(home, show, _stdin_lines(), output.note, is_new=is_new))
+    chatgpt_account.require(home)
     _answer_status(signed)
     return output.note("To use it, run `eunoe config set llm_model chatgpt:NAME`.")
 
@@ -66,7 +66,7 @@ def anthropic_command() -> None:
 @login_command.command("status")
 def status_command() -> None:
     """Say who is signed in, without asking OpenAI."""
-    _answer_status(account.load(disk.locate_home()))
+    _answer_status(chatgpt_account.load(disk.locate_home()))
 
 
 def _answer_status(saved: Account) -> None:

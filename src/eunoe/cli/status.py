@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.cli.doctor import check_context, format_check
-from eunoe.doctor import table
+from eunoe.doctor import checks
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -12,7 +12,7 @@ from eunoe.text import display
 @click.command(cls=output.JsonCommand)
 def status_command() -> None:
     """Show at a glance whether Eunoe is working."""
-    found = table.quick_status(check_context())
+    found = checks.quick_status(check_context())
     facts = [("Home", found.home)]
     if found.memories is not None:
         facts.append(("Memories", f"{found.project_memories:,} in {found.project}, {found.memories:,} in all"))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from eunoe.code import languages, limits, references
-from eunoe.code.graph import CodeGraph
+from eunoe.code.import_graph import CodeGraph
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.symbols import Located
 from eunoe.errors import Invalid

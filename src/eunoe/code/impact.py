@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from eunoe.code import limits, references, symbols
-from eunoe.code.graph import SURENESS_ORDER, CodeGraph, Reference, Sureness, weaker
+from eunoe.code.import_graph import SURENESS_ORDER, CodeGraph, Reference, Sureness, weaker
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.symbols import Located
 from eunoe.errors import Invalid

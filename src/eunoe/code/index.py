@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from eunoe.code import tokenizer
 from eunoe.code.chunks import Chunk
+from eunoe.code.file_roles import Role
 from eunoe.code.outline import Import, Symbol
-from eunoe.code.roles import Role
 from eunoe.errors import Invalid, NotFound
 from eunoe.store.database import Database
 

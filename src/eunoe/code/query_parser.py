@@ -5,7 +5,7 @@ from collections.abc import Container
 from itertools import pairwise
 from typing import NamedTuple
 
-from eunoe.code import roles, tokenizer
+from eunoe.code import file_roles, tokenizer
 from eunoe.errors import Invalid
 from eunoe.text import intake, stopwords, terms
 
@@ -56,7 +56,7 @@ class CodeQuery(NamedTuple):
     phrases: list[tuple[str, str]]  # terms that stand side by side
     whole: str  # all its terms in order, as when it quotes a message
     names: list[QueryName]
-    asks_for: set[roles.Role]
+    asks_for: set[file_roles.Role]
 
 
 def parse(query: str) -> CodeQuery:
@@ -73,7 +73,7 @@ def parse(query: str) -> CodeQuery:
         found[stem] = Term(stem, others, 0.3 if word in _FILLER.split() else 1)
     chosen = list(found)[:_MAX_TERMS]
     phrases = list(dict.fromkeys((a, b) for a, b in pairwise(stems) if a in chosen and b in chosen))
-    asks_for = {role for role, asking in roles.ASKED_BY.items() if not found.keys().isdisjoint(asking)}
+    asks_for = {role for role, asking in file_roles.ASKED_BY.items() if not found.keys().isdisjoint(asking)}
     names = _names(query, ignored)
     return CodeQuery([found[stem] for stem in chosen], phrases, tokenizer.tokenize(query), names, asks_for)
 

@@ -10,10 +10,10 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from eunoe.code import regions, roles, tokenizer
+from eunoe.code import file_roles, rerank, tokenizer
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.query_parser import OTHER_SPELLING, CodeQuery, Term
-from eunoe.code.regions import Region
+from eunoe.code.rerank import Region
 
 # BM25's weight, k1 and b, for a file's text and for the names that it defines.
 _FIELDS: dict[tokenizer.PostingKind, tuple[float, float, float]] = {"t": (1, 2, 0.4), "n": (0.3, 1, 0.3)}
@@ -49,13 +49,13 @@ def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> 
     matching = (file for file in within if file.content_id in by_content or file.terms in by_path)
     rough = {file: by_content.get(file.content_id, 0) + by_path.get(file.terms, 0) for file in matching}
     defining = {file.content_id for name in query.names for file in index.files_with(name.name, "d")}
-    weight = roles.WEIGHTS | dict.fromkeys(query.asks_for, 1)
+    weight = file_roles.WEIGHTS | dict.fromkeys(query.asks_for, 1)
     first = {file: (rough[file] + (1 if file.content_id in defining else 0)) * weight[file.role] for file in rough}
     # Among equals the path decides, so that the order never depends on how the index came to be.
     candidates = heapq.nsmallest(max(limit, 10) + _EXTRA_RERANKED, rough, key=lambda file: (-first[file], file.path))
     priors, ranked = _Priors(index, query), []
     for file in candidates:
-        bonus, found = regions.score_file(index, file, query, shares)
+        bonus, found = rerank.score_file(index, file, query, shares)
         score = (rough[file] + bonus + priors.import_bonus(file)) * weight[file.role] * priors.discount(file)
         ranked.append(RankedFile(score, file, found))
     ranked.sort(key=lambda each: (-each.score, each.file.path))
@@ -106,7 +106,7 @@ def _path_scores(files: list[CodeFile], shares: dict[Term, float]) -> dict[str, 
         folders, name = path.split("/")
         weighed = zip(shares.values(), likes(name), likes(folders), strict=True)
         score = sum([share * max(_FILE_NAME * in_name, _FOLDER * in_folder) for share, in_name, in_folder in weighed])
-        scores[path] = score + _WHOLE_FILE_NAME * regions.name_coverage(name.split(), sum(likes(name)))
+        scores[path] = score + _WHOLE_FILE_NAME * rerank.name_coverage(name.split(), sum(likes(name)))
     return scores
 
 

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from eunoe.code import languages, lexical, outline, tokenizer
-from eunoe.code.graph import CodeGraph, Reference, Sureness, weaker
+from eunoe.code import languages, outline, source_regex, tokenizer
+from eunoe.code.import_graph import CodeGraph, Reference, Sureness, weaker
 from eunoe.code.imports import Target, share_package
 from eunoe.code.index import CodeFile
 from eunoe.code.outline import Import
@@ -112,7 +112,11 @@ class _Usage:
             return self._rate_member(file, around, before[-1].removesuffix("()") if before else "")
         found = self._rate_qualified(file, before) if before else self._rate_bare(file, name)
         first = before[0] if before else name
-        if found and not self._is_local and lexical.is_shadowed(first, around, self.graph.lines(file), self.family):
+        if (
+            found
+            and not self._is_local
+            and source_regex.is_shadowed(first, around, self.graph.lines(file), self.family)
+        ):
             return "guess"
         if found and self.symbol.kind == "variable" and name not in self.graph.bindings(file):
             return weaker(found, "likely")  # a local variable may have the name of a global one

@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from eunoe.code import exclusions, languages, listing, roles, tokenizer
+from eunoe.code import exclusions, file_roles, languages, listing, tokenizer
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.listing import Listing
 from eunoe.code.outline import Import, Outline, Symbol
@@ -112,8 +112,8 @@ class _Update:
         """Read the files until the deadline, and yield those whose content the index does not have."""
         from _blake2 import blake2b
 
-        role = {path: roles.classify(path) for path in paths}
-        for path in sorted(paths, key=lambda path: (-roles.WEIGHTS[role[path]], path)):  # sources first
+        role = {path: file_roles.classify(path) for path in paths}
+        for path in sorted(paths, key=lambda path: (-file_roles.WEIGHTS[role[path]], path)):  # sources first
             if time.monotonic() > deadline:
                 return
             data, signature, left_out = listing.read_file(self._root, path)

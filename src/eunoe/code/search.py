@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eunoe.code import limits, query_parser, ranking, tokenizer
 from eunoe.code.index import Index
 from eunoe.code.query_parser import Term
-from eunoe.code.regions import Region
+from eunoe.code.rerank import Region
 from eunoe.text import terms
 
 _LINES, _FEW_LINES = 14, 4  # for a hit near the best, and for the others

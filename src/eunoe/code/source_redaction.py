@@ -9,7 +9,7 @@ from tree_sitter import Node
 from eunoe.text import redact
 from eunoe.text.redact import Span
 from eunoe.text.secrets import detectors
-from eunoe.text.secrets.rules import CUES, RULES, SecretRule
+from eunoe.text.secrets.patterns import CUES, RULES, SecretRule
 
 _CUES = sorted(CUES)
 _CUE_FINDER = AhoCorasick(_CUES)

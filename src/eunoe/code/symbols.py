@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from eunoe.code import limits, outline, query_parser, roles, tokenizer
+from eunoe.code import file_roles, limits, outline, query_parser, tokenizer
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Symbol
 from eunoe.errors import Invalid, NotFound
@@ -102,7 +102,7 @@ def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool]:
     file, symbol = located
     lesser = symbol.kind in ("prototype", "variable")
     is_other = not f".{symbol.owner}".endswith(f".{owner}")
-    return -roles.WEIGHTS[file.role], lesser, is_other if owner else symbol.is_member
+    return -file_roles.WEIGHTS[file.role], lesser, is_other if owner else symbol.is_member
 
 
 def _not_found_message(written: str, named: list[Located]) -> str:

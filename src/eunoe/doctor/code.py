@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from eunoe.anchors.records import BY_SEVERITY
+from eunoe.anchors.statuses import BY_SEVERITY
 from eunoe.code import index, storage
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding
 from eunoe.store.database import Damaged, Database, QueryFailed, placeholders

@@ -7,9 +7,8 @@ from eunoe.errors import Invalid
 from eunoe.files import document, file_paths, journal
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import PROJECTS, ROOT, Area, label
-from eunoe.files.visibility import BUDGET, VisibleFiles
-
-MAX_FILES = 2000  # in view at once; every search reads them all
+from eunoe.files.limits import BUDGET, MAX_BYTES, MAX_FILES
+from eunoe.files.visibility import VisibleFiles
 
 
 class Changeset:
@@ -37,8 +36,8 @@ class Changeset:
 
     def put(self, path: str, raw: bytes, was: MemoryFile | None) -> None:
         """Validate and add a file's new content. `was` is the file that it comes from, under this path or another."""
-        if len(raw) > document.MAX_BYTES:
-            raise Invalid(f"{label(path)} would be over the limit of {document.MAX_BYTES:,} bytes. Split it.")
+        if len(raw) > MAX_BYTES:
+            raise Invalid(f"{label(path)} would be over the limit of {MAX_BYTES:,} bytes. Split it.")
         new = document.parse(path, raw)
         if path not in self._existing:
             self._validate_new_path(path)

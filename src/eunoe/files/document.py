@@ -7,10 +7,9 @@ from typing import NamedTuple
 from eunoe.errors import Invalid
 from eunoe.files import file_paths, front_matter
 from eunoe.files.front_matter import FrontMatter
+from eunoe.files.limits import MAX_BYTES
 from eunoe.text import display, encoding
 from eunoe.text.redact import redact
-
-MAX_BYTES = 200_000  # four times what Letta suggests as a file's limit
 
 
 class UnreadableFile(Invalid):

@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 from eunoe.errors import Invalid
-from eunoe.files import file_paths, front_matter, inventory, line_edits, log, repository
+from eunoe.files import file_paths, front_matter, git_log, inventory, line_edits, repository
 from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile
 from eunoe.files.file_paths import label
-from eunoe.files.visibility import BUDGET, VisibleFiles
+from eunoe.files.limits import BUDGET
+from eunoe.files.visibility import VisibleFiles
 from eunoe.memories import file_origins
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
@@ -48,7 +49,7 @@ class Committed(NamedTuple):
         """The notice for the user if the commit changed `system/`, or else ""."""
         pinned = [label(path) for path in self.paths if file_paths.is_pinned(path)]
         names = ", ".join(pinned[:3]) + (f" and {len(pinned) - 3} more" if len(pinned) > 3 else "")
-        undo = log.undo_command(self.commit)
+        undo = git_log.undo_command(self.commit)
         return f"changed {names}, which agents are always told. Undo: `{undo}`" if pinned else ""
 
 
@@ -94,8 +95,8 @@ def revert(here: Workspace, commit: str, reason: str = "", *, agent: str | None 
     """Undo what one commit did, and keep what came after it. Refused if the same lines have changed since."""
     with repository.lock(here.home):
         changeset = _changeset(here, agent)
-        target = log.find(changeset.visible, commit)
-        changes = log.changes(here.home, target.commit)
+        target = git_log.find(changeset.visible, commit)
+        changes = git_log.changes(here.home, target.commit)
         if not {change.path for change in changes} <= set(target.paths):
             raise Invalid(f"{target.commit[:8]} also changed files that are out of reach here. Ask the user to do it.")
         for change in sorted(changes, key=lambda change: change.before is not None):
@@ -130,7 +131,7 @@ def open_in_editor(visible: VisibleFiles, typed: str, editor: Callable[[str], No
     return Edited(path, after if after != before else None, problems)
 
 
-def _revert_file(changeset: Changeset, change: log.FileChange, commit: str) -> None:
+def _revert_file(changeset: Changeset, change: git_log.FileChange, commit: str) -> None:
     path, before, after = change
     now = changeset.get(path)
     if (now.stored if now and now.path == path else None) == (before and before.stored):

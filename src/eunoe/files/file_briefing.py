@@ -7,12 +7,12 @@ from contextlib import suppress
 from eunoe.files import document, file_paths
 from eunoe.files.document import UnreadableFile
 from eunoe.files.file_paths import ROOT, label
+from eunoe.files.limits import LISTING_BUDGET
 from eunoe.files.visibility import VisibleFiles
 from eunoe.text import display
 
 PINNED = "Memory files: standing notes that the user and earlier sessions keep. What the user says now comes first."
 OTHERS = "Memory files to read when needed, with mem_file:"
-LISTING_BUDGET = 1000  # bytes: about a dozen descriptions
 _LEFT_OUT_ROOM, _COUNT_ROOM = 500, 110  # bytes for naming what is left out, and for a line that only counts
 
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound, Unavailable
-from eunoe.files import document, file_paths, repository
+from eunoe.files import document, file_paths, limits, repository
 from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import ROOT, label
@@ -132,14 +132,14 @@ def _versions(
     asked = "".join(f"{blob}\n" for _, blob in wanted)
     rows = repository.run_in(place, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked).decode()
     sizes = {id: int(size) if size.isdecimal() else 0 for id, size in map(str.split, rows.splitlines())}
-    small = [id for id, size in sizes.items() if size <= document.MAX_BYTES]
+    small = [id for id, size in sizes.items() if size <= limits.MAX_BYTES]
     if sum(sizes[id] for id in small) > _MAX_BYTES:
         raise Invalid(f"{place} holds over {display.size(_MAX_BYTES)} of text. Import a shallow clone of it.")
     texts, found = repository.read_blobs(place, small), {}
     for done, (path, blob) in enumerate(sorted(wanted)):
         progress("Redacting", done, len(wanted))
         try:
-            each = document.parse(targets[path], texts[blob] if blob in texts else bytes(document.MAX_BYTES + 1))
+            each = document.parse(targets[path], texts[blob] if blob in texts else bytes(limits.MAX_BYTES + 1))
             found[path, blob] = each._replace(raw=each.stored, text="")  # a long history need not be held twice
         except UnreadableFile as error:
             skipped[path] = f"in some version, {error.why}"

@@ -9,12 +9,11 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.files import document, file_paths
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import AGENTS, PROJECTS, ROOT, Area
+from eunoe.files.limits import BUDGET
 from eunoe.memories import projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 
-# Bytes of `system/` in a briefing. Hosts cut a hook's text at 10,000, and the memories need their share.
-BUDGET = 5000
 _MAX_READ = 500_000  # bytes of `system/` that a hook has the time to redact
 ASSISTANT = "assistant"  # whose files no variable opens to a coding session
 

@@ -216,12 +216,12 @@ def _list_repositories(here: Workspace) -> str:
 def _memory_files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:
     if not os.path.isdir(os.path.join(here.home, "files")):  # spares the imports to those who have none
         return from_lines()
-    from eunoe.files import file_briefing
+    from eunoe.files import file_briefing, limits
     from eunoe.files.visibility import VisibleFiles
 
     if since:
         return from_lines(*file_briefing.changed_since(VisibleFiles(here), since))
-    listing_room = file_briefing.LISTING_BUDGET if size.tree else 0
+    listing_room = limits.LISTING_BUDGET if size.tree else 0
     return from_lines(*file_briefing.render(VisibleFiles(here), int(size.ceiling * _FILES_SHARE), listing_room))
 
 

@@ -86,10 +86,10 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
 
         jobs.start_if_due(home)
     if event.moment == "start":
-        from eunoe.hooks import notices
+        from eunoe.hooks import failure_notices
 
         with suppress(OSError):  # the briefing matters more
-            status.append(notices.take_due(home))
+            status.append(failure_notices.take_due(home))
     return Reply(render.block(injection.lines), "\n".join(filter(None, status)))
 
 
@@ -207,9 +207,9 @@ def _status_lines(here: Workspace, event: Event, injection: Injection) -> list[s
 
         lines = announcements.take(here.home)
     if injection.reasons and here.settings.voice != "off":
-        from eunoe.hooks import voice
+        from eunoe.hooks import status_line
 
-        lines.insert(0, voice.status_line(injection, here.settings, event.language))
+        lines.insert(0, status_line.compose(injection, here.settings, event.language))
     return lines
 
 

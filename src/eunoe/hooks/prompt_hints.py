@@ -84,13 +84,13 @@ def acknowledge(here: Workspace, event: Event, id: int) -> Injection:
     """Return lines that tell the agent that a memory was saved from the prompt, and record them as shown."""
     from eunoe.memories import pairs
     from eunoe.retrieval import pair_search
-    from eunoe.text import quotations
+    from eunoe.text import authorship
 
     memory = read.get(here, id)
     with suppress(Busy, Unavailable):  # the memory is stored, and must not be spooled to be stored again
         pair_search.propose(here.db, here.settings, memory)
     close = [render.pair(pair) for pair in pairs.pending_for(here, id)]
-    text = display.inline(quotations.own_words(memory.content), 300)
+    text = display.inline(authorship.own_words(memory.content), 300)
     done = f'From the user\'s words, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
     if memory.scope == scratch.SCOPE:
         done += " No project is open, so it is personal and every project sees it."

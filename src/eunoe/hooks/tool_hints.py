@@ -64,7 +64,7 @@ def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Injection:
     if not ids:
         return from_lines()
     from eunoe.anchors import staleness, status_cache
-    from eunoe.anchors.records import DRIFTED
+    from eunoe.anchors.statuses import DRIFTED
 
     findings = status_cache.load(here.db, here.place.root, ids)
     before = {(each.memory_id, each.status.cites) for each in findings if each.status.state in DRIFTED}

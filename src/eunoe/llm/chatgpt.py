@@ -9,9 +9,9 @@ from pydantic_ai.providers import openai_chatgpt
 from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTCredentials
 
 from eunoe.errors import Unavailable
-from eunoe.llm import account
-from eunoe.llm.account import SIGN_IN, Tokens
+from eunoe.llm import chatgpt_account
 from eunoe.llm.answers import error_detail
+from eunoe.llm.chatgpt_account import SIGN_IN, Tokens
 
 
 def to_tokens(given: OpenAIChatGPTCredentials) -> Tokens:
@@ -23,11 +23,13 @@ class _StoredCredentials:
         self._home = home
 
     async def load(self) -> OpenAIChatGPTCredentials:
-        stored = msgspec.structs.asdict(account.require(self._home))
-        return OpenAIChatGPTCredentials(client_id=account.load(self._home).client_id, **stored)
+        stored = msgspec.structs.asdict(chatgpt_account.require(self._home))
+        return OpenAIChatGPTCredentials(client_id=chatgpt_account.load(self._home).client_id, **stored)
 
     async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
-        account.save(self._home, msgspec.structs.replace(account.load(self._home), tokens=to_tokens(credentials)))
+        chatgpt_account.save(
+            self._home, msgspec.structs.replace(chatgpt_account.load(self._home), tokens=to_tokens(credentials))
+        )
 
 
 class Provider(openai_chatgpt.OpenAIChatGPTProvider):
@@ -39,7 +41,7 @@ class Provider(openai_chatgpt.OpenAIChatGPTProvider):
         self.client.max_retries = 0
 
     async def _load_if_needed(self) -> None:
-        account.require(self._home)  # signing out also stops an assistant that is running
+        chatgpt_account.require(self._home)  # signing out also stops an assistant that is running
         await super()._load_if_needed()
 
     async def _refresh_locked(self) -> None:
@@ -53,7 +55,7 @@ class Provider(openai_chatgpt.OpenAIChatGPTProvider):
             raise
 
     async def _renew(self) -> None:
-        lock = await asyncio.to_thread(account.locked(self._home).wait)
+        lock = await asyncio.to_thread(chatgpt_account.locked(self._home).wait)
         try:
             await super()._refresh_locked()
             if self._is_stale():  # it took over what another process saved, long ago

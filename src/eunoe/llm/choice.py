@@ -81,9 +81,9 @@ def require_ready(choice: ModelChoice) -> None:
         return
     require_libraries(str(choice), _PACKAGES.get(choice.provider, "openai"))
     if choice.provider == PLAN:
-        from eunoe.llm import account
+        from eunoe.llm import chatgpt_account
 
-        account.require(disk.locate_home())
+        chatgpt_account.require(disk.locate_home())
     elif not (choice.key or choice.base_url):
         variables = f"{choice.key_variables[0]} or {OWN_KEY}"
         raise Unavailable(f"{choice} needs a key. Set {variables} where you start Eunoe and your agents.")

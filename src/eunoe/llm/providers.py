@@ -16,8 +16,8 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
 from eunoe.errors import EunoeError, Unavailable
-from eunoe.llm.account import SIGN_IN
 from eunoe.llm.answers import TIMEOUT, Answer, OutOfCredit, Question, TooLong, Unanswered, error_detail
+from eunoe.llm.chatgpt_account import SIGN_IN
 from eunoe.llm.choice import PLAN, ModelChoice
 from eunoe.system import disk, proxies
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from eunoe.errors import Busy
 from eunoe.memories import projects
 from eunoe.memories.projects import Project
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store.database import Database, digest
 from eunoe.system import disk
 

@@ -8,7 +8,7 @@ from eunoe.store.database import placeholders
 from eunoe.system import clock
 
 if TYPE_CHECKING:  # hooks load this module
-    from eunoe.memories.workspace_like import WorkspaceLike
+    from eunoe.memories.workspace_protocol import WorkspaceLike
 
 _DELETED = {False: "m.deleted_at IS NULL", True: "m.deleted_at IS NOT NULL", None: "1"}
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from eunoe.errors import NotFound
 from eunoe.memories import confidential, filters
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store.database import Database, digest
 from eunoe.system import clock
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eunoe.memories import checkouts, file_origins, pairs, places, projects, read, sync_config, verdicts, write
 from eunoe.memories.project_list import dissolve, log_name
 from eunoe.memories.projects import Project
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store import folder_moves
 from eunoe.store.database import AMONG, Database, digest
 from eunoe.store.folder_moves import FolderMove

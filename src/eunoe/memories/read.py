@@ -10,7 +10,7 @@ from eunoe.memories.filters import Filter
 from eunoe.store.database import Database
 
 if TYPE_CHECKING:  # hooks load this module
-    from eunoe.memories.workspace_like import WorkspaceLike
+    from eunoe.memories.workspace_protocol import WorkspaceLike
 
 
 class Caveat(NamedTuple):

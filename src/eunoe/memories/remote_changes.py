@@ -12,7 +12,7 @@ from eunoe.memories import checkouts, places, project_aliases, project_moves, pr
 from eunoe.memories.checkouts import RecordedCheckout
 from eunoe.memories.project_moves import FolderGroup
 from eunoe.memories.projects import Project
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store import announcements
 from eunoe.store.database import Database
 from eunoe.text import display

@@ -94,9 +94,9 @@ def own_words(memory: "Memory") -> str:
     """Return a memory's content; for a rule taken from a prompt, without what the user fenced or quoted there."""
     if not (memory.origin == "user" and memory.host and memory.type in kinds.RULE_TYPES):
         return memory.content
-    from eunoe.text import quotations
+    from eunoe.text import authorship
 
-    return quotations.own_words(memory.content)
+    return authorship.own_words(memory.content)
 
 
 def _shows_quotation(memory: "Memory", text: str) -> bool:

@@ -73,7 +73,7 @@ def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
 
 
 def current_id(here: Workspace, *claimed: str | None) -> str | None:
-    """Return the id of the caller's session: an open one that it claims, else the latest in this worktree."""
+    """Return the id of the caller's session: an open one that it claims, else its host's running one here, or None."""
     for id in filter(None, claimed):
         if (session := find(here.db, _id_in_project(here, id))) and not session.ended_at:
             return session.id

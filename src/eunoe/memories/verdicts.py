@@ -6,7 +6,7 @@ from eunoe.errors import Invalid
 from eunoe.memories import pairs, read, write
 from eunoe.memories.pairs import VERDICTS, Pair
 from eunoe.memories.read import Memory
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import Database
 from eunoe.system import clock

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eunoe.memories import kinds, projects
 from eunoe.memories.read import Memory
-from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.memories.workspace_protocol import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import AMONG, Database, digest, new_uid
 from eunoe.system import clock

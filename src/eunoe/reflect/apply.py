@@ -14,8 +14,8 @@ from eunoe.memories import pairs, read, write
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import edits, file_edits, run_log
+from eunoe.reflect.approval_rules import Decision
 from eunoe.reflect.edits import Correct, Edit, File, Judge, Merge, New
-from eunoe.reflect.evidence import Decision
 from eunoe.reflect.run_log import Proposal
 from eunoe.retrieval import pair_search
 from eunoe.store.database import Database

@@ -7,7 +7,7 @@ after a crash tells whether it was made.
 import json
 
 from eunoe.errors import Invalid, NotFound
-from eunoe.files import editing, log
+from eunoe.files import editing, git_log
 from eunoe.files.visibility import VisibleFiles
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import conversations, edits, grounding, run_locks, run_log
@@ -74,5 +74,5 @@ def _reason(proposal: Proposal) -> str:
 
 def _find_commit(workspace: Workspace, proposal: Proposal, reason: str) -> str | None:
     """Return the memory files' commit with this reason, if it is newer than the proposal: a restore reuses ids."""
-    recent = log.entries(VisibleFiles(workspace, agent=""), _COMMITS_SEARCHED)
+    recent = git_log.entries(VisibleFiles(workspace, agent=""), _COMMITS_SEARCHED)
     return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

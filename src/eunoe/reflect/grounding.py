@@ -2,8 +2,8 @@
 
 import re
 
-from eunoe.reflect.turns import GAP
-from eunoe.store import phrases
+from eunoe.reflect.unread_turns import GAP
+from eunoe.store import phrase_digests
 from eunoe.text import fences, stopwords, terms
 
 _MIN_WORDS = 3
@@ -99,4 +99,4 @@ def _stems(words: list[str]) -> set[str]:
 
 
 def _normalise(text: str) -> str:
-    return f" {' '.join(phrases.words(text))} "
+    return f" {' '.join(phrase_digests.words(text))} "

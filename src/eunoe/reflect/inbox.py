@@ -8,12 +8,12 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.hosts.said import USER
 from eunoe.memories import kinds
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import apply, conversations, edits, grounding, run_log, runner, turns
+from eunoe.reflect import apply, conversations, edits, grounding, run_log, runner, unread_turns
+from eunoe.reflect.approval_rules import Decision
 from eunoe.reflect.conversations import Conversation
 from eunoe.reflect.edits import New
-from eunoe.reflect.evidence import Decision
 from eunoe.reflect.run_log import Proposal, Run
-from eunoe.reflect.turns import Batch, UnreadTurn
+from eunoe.reflect.unread_turns import Batch, UnreadTurn
 from eunoe.system.progress import Progress
 from eunoe.text import triggers
 from eunoe.text.triggers import Capture
@@ -39,7 +39,7 @@ def find_edit(here: Workspace, item: str) -> Proposal | None:
 def unread(here: Workspace, session: str) -> tuple[Conversation, Batch]:
     """Return a waiting conversation and the first batch of its unread turns."""
     [conversation] = _find_conversations(here, [session])
-    return conversation, turns.unread(conversation.workspace(here.db), conversation, _PAGE)
+    return conversation, unread_turns.unread(conversation.workspace(here.db), conversation, _PAGE)
 
 
 def approve(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
@@ -80,7 +80,7 @@ def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tup
             progress("Reading", done, len(chosen))
             while now := conversations.find(here.db, conversation.session):
                 workspace = now.workspace(here.db)
-                batch = turns.unread(workspace, now, _PAGE)
+                batch = unread_turns.unread(workspace, now, _PAGE)
                 decisions = [each for turn in batch.turns for each in _triggered_edits(turn, here.settings.triggers)]
                 run = run_log.begin(here.db, now.session, "", len(batch.turns)) if decisions else None
                 runner.commit(workspace, batch, run, decisions)

@@ -13,7 +13,7 @@ from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import edits
-from eunoe.reflect.turns import GAP, UnreadTurn
+from eunoe.reflect.unread_turns import GAP, UnreadTurn
 from eunoe.retrieval.candidates import HOOK_BUDGET
 from eunoe.retrieval.ranking import rank
 from eunoe.retrieval.scoring import score

@@ -9,12 +9,22 @@ from eunoe.llm.answers import Answer, Question, TooLong, Unanswered
 from eunoe.llm.choice import ModelChoice
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import apply, budget, conversations, file_edits, grounding, model_prompt, run_locks, run_log, turns
+from eunoe.reflect import (
+    apply,
+    budget,
+    conversations,
+    file_edits,
+    grounding,
+    model_prompt,
+    run_locks,
+    run_log,
+    unread_turns,
+)
+from eunoe.reflect.approval_rules import Decision, decide
 from eunoe.reflect.edits import UnusableAnswer, parse_answer
-from eunoe.reflect.evidence import Decision, decide
 from eunoe.reflect.model_prompt import ModelPrompt
 from eunoe.reflect.run_log import Run
-from eunoe.reflect.turns import Batch
+from eunoe.reflect.unread_turns import Batch
 from eunoe.settings import opt_out
 from eunoe.store import faults
 from eunoe.store.database import Database
@@ -72,8 +82,8 @@ def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Ite
             return
         room = max(min(room, model_prompt.ROOM >> conversation.failures), _MIN_ROOM)
         try:
-            batch = turns.unread(workspace, conversation, room)
-        except turns.UnreadableTranscript:
+            batch = unread_turns.unread(workspace, conversation, room)
+        except unread_turns.UnreadableTranscript:
             with db.write(durable=False):
                 conversations.count_failure(db, conversation)  # so that the others go first
             raise
@@ -180,6 +190,6 @@ def _is_still_valid(workspace: Workspace, batch: Batch, prompt: ModelPrompt | No
         return False
     if not prompt:  # it was read a moment ago
         return True
-    turn_filter = turns.UnwantedTurns(now.workspace(workspace.db), now)
+    turn_filter = unread_turns.UnwantedTurns(now.workspace(workspace.db), now)
     remaining = read.get_many(workspace.db, prompt.memories)
     return all(map(turn_filter.admits, batch.turns)) and len(remaining) == len(prompt.memories)

@@ -51,9 +51,9 @@ def parse_query(db: Database, text: str, *, repair: bool, own_aliases: str = "")
     words: dict[tuple[str, ...], QueryWord] = {}
     named: dict[str, Sequence[str]] = dict.fromkeys(found, ())
     if repair or own_aliases:
-        from eunoe.text import aliases
+        from eunoe.text import search_aliases
 
-        named = dict(aliases.expand(text, found, f"{aliases.BUILT_IN if repair else ''},{own_aliases}"))
+        named = dict(search_aliases.expand(text, found, f"{search_aliases.BUILT_IN if repair else ''},{own_aliases}"))
     common = stopwords.for_language(language)
     for typed in [each for each in named if named[each] or each not in common][:_MOST_WORDS]:
         word = look_up(typed, typed, named[typed])

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from eunoe.embeddings import catalog, worker_client
 from eunoe.errors import EunoeError
-from eunoe.llm import account
+from eunoe.llm import chatgpt_account
 from eunoe.memories import permissions
 from eunoe.setup import assistant_service, connections, host_files, owned_paths, update
 from eunoe.system import disk, home_files
@@ -37,7 +37,7 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.HostOu
     with suppress(EunoeError):  # on a system without services, none was installed
         services = [unit for unit in [assistant_service.describe(home)] if unit.path.exists()]
     notes = [f"If the assistant is running, stop it with `{' && '.join(unit.stop)}`." for unit in services]
-    if account.load(home).tokens:
+    if chatgpt_account.load(home).tokens:
         how = "Run `eunoe login openai --out` first" if dry_run else "Disconnect Eunoe in ChatGPT's settings"
         notes.append(f"Uninstalling does not sign out of ChatGPT. {how}.")
     items = _items(memories=memories)

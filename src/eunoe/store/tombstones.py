@@ -41,12 +41,12 @@ def erased_quote_matcher(home: str) -> Callable[[str, float], bool]:
         nonlocal known
         if not modified_at or at > modified_at + _MTIME_SLACK:  # the usual case, which loads no phrases
             return False
-        from eunoe.store import phrases
+        from eunoe.store import phrase_digests
         from eunoe.text import distinctive
 
         if known is None:
-            known = phrases.Phrases(PASSAGES.read(home))
-        words = phrases.words(text)
+            known = phrase_digests.Phrases(PASSAGES.read(home))
+        words = phrase_digests.words(text)
         # Version 0.1.0 recorded every line of an erased memory, the commonplace ones too.
         return any(not distinctive.is_stock_phrase(words[start:stop]) for _, start, stop in known.find(words, at))
 

@@ -110,7 +110,10 @@ class PushValidator:
         return ((each, each.record) for each in self._live(memory) if isinstance(each.record, Version))
 
     def _accept_version(self, entry: LoggedRecord, version: Version, is_borrowed: bool) -> bool:
-        """Return whether to append a version. A known one is accepted only if its author shortens it."""
+        """Take in a version, setting its author and its memory's owner, and return whether it is accepted.
+
+        A known version is accepted only if its author shortens it, and the same cuts are then made in its relatives.
+        """
         memory = version.memory
         if existing := self._nodes.get((Version, memory, version.uid)):
             if existing.author != entry.sender or not isinstance(existing.record, Version):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from eunoe.text.secrets.rules import CUES, RULES
+from eunoe.text.secrets.patterns import CUES, RULES
 
 MARK = "[REDACTED]"
 ERASED = "[erased]"  # stands for text that was stored, and has been removed for good

@@ -84,10 +84,10 @@ def find_in_document(text: str, phrases: str = "") -> list[Capture]:
 
 def is_rule(lesson: str) -> bool:
     """Return whether a lesson says how to work, and is not only a fact. Text that it quotes does not count."""
-    from eunoe.text import quotations
+    from eunoe.text import authorship
 
     modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
-    words = terms.words(quotations.unquoted(lesson).strip()[:300])
+    words = terms.words(authorship.unquoted(lesson).strip()[:300])
     return not set(modal.split()).isdisjoint(words) or words[:1] in (["use"], ["do"], ["no"], ["usa"])
 
 
@@ -104,7 +104,7 @@ def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture |
     pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, custom)})[ \u00a0\u202f]?[:：]"
     if not (found := re.search(pattern, text[:_MAX_OFFSET])):
         return None
-    from eunoe.text import quotations  # most prompts have no label
+    from eunoe.text import authorship  # most prompts have no label
 
     before, after = text[: found.start()], text[found.end() :]
     opens = not before or bool(re.fullmatch(_COURTESY, before))
@@ -114,7 +114,7 @@ def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture |
         return None  # "remember: which port was it?"
     type = labels.get(found[1].lower())
     kept = after.strip() if opens and not type else _paragraph(after)
-    if type == "preference" and (before.strip() or len(quotations.unquoted(kept).split()) < _MIN_WORDS):
+    if type == "preference" and (before.strip() or len(authorship.unquoted(kept).split()) < _MIN_WORDS):
         return None  # it would be a rule, and a pasted setting or mail has such lines too
     return Capture(kept, type, is_order=not type) if any(map(str.isalnum, kept)) else None
 

@@ -53,11 +53,14 @@ class Tool(NamedTuple):
 
 def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Injection:
     """Check the store's health. Changes nothing."""
-    from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
+    from eunoe.doctor import (
+        checks,  # set-up's parsers are slow to load, and seldom needed
+        findings,
+    )
 
     # This tool is defined beside the table because the checks compare each host's set-up with it.
     with closing(findings.CheckContext(*home_and_folder, tool_names)) as context:
-        report = table.run(context, table.select(check), no_progress)
+        report = checks.run(context, checks.select(check), no_progress)
     lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
     return from_lines("Healthy." if report.healthy else "Unhealthy.", *lines)
 

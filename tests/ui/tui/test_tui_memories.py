@@ -208,7 +208,7 @@ async def test_a_busy_store_and_a_fault_are_reported_and_the_screen_goes_on(euno
         with eunoe.locked():
             await user.press("p")
         await user.sees("Another process is writing")
-        monkeypatch.setattr("eunoe.ui.views.list_pairs", lambda *_: {}["[/oops]"])
+        monkeypatch.setattr("eunoe.ui.queries.list_pairs", lambda *_: {}["[/oops]"])
         await user.press("5", "a")
         await user.sees("[/oops]")
         assert len(user.errors) == 2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eunoe.api.erasure import conversations, removal, rewrite
 from eunoe.api.erasure.occurrences import Occurrences
-from eunoe.api.erasure.quotes import QuoteMatcher
+from eunoe.api.erasure.quote_matching import QuoteMatcher
 from eunoe.api.erasure.removal import EraseTargets, Removal
 from eunoe.memories import kinds, permissions
 from eunoe.memories.workspace import Workspace

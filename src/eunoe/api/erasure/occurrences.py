@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from eunoe.api.erasure import messages
 from eunoe.api.erasure.messages import StoredMessage
-from eunoe.api.erasure.quotes import QuoteMatcher, fold_alphanumeric
+from eunoe.api.erasure.quote_matching import QuoteMatcher, fold_alphanumeric
 from eunoe.api.erasure.removal import EraseTargets
 from eunoe.memories import kinds, sessions
 from eunoe.memories.read import Memory
 from eunoe.retrieval.lexical import QueryWord
 from eunoe.store.database import AMONG, Database
-from eunoe.store.phrases import Key
+from eunoe.store.phrase_digests import Key
 from eunoe.system.progress import Progress, no_progress
 from eunoe.text import excision, overlap, terms
 from eunoe.text.excision import TitleAndContent

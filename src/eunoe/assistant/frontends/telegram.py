@@ -14,7 +14,7 @@ from typing import Any
 
 from telegramify_markdown import MessageEntity
 
-from eunoe.assistant import app, approval, config, guest_migration, state, users
+from eunoe.assistant import app, config, guest_migration, shell_approval, state, users
 from eunoe.assistant.app import Assistant
 from eunoe.assistant.config import Config
 from eunoe.assistant.frontends import telegram_api, telegram_markup
@@ -66,12 +66,14 @@ class Telegram:
         buttons = [{"text": "Run it", "callback_data": f"yes {key}"}, {"text": "No", "callback_data": f"no {key}"}]
         try:
             # The buttons are on the command itself, so that no other message can come between the two.
-            *start, end = telegram_markup.split_code(approval.escape_invisible(command), f"\n\n{approval.QUESTION}")
+            *start, end = telegram_markup.split_code(
+                shell_approval.escape_invisible(command), f"\n\n{shell_approval.QUESTION}"
+            )
             async with self._asking:
                 for part in start:
                     await self._send_part(chat, *part)
                 await self._send_part(chat, *end, reply_markup={"inline_keyboard": [buttons]})
-            async with asyncio.timeout(approval.TIMEOUT):
+            async with asyncio.timeout(shell_approval.TIMEOUT):
                 return bool(await answer)
         except (EunoeError, TimeoutError):
             return False

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from eunoe.assistant import app, approval, guest_migration
+from eunoe.assistant import app, guest_migration, shell_approval
 from eunoe.assistant.app import Assistant
 from eunoe.assistant.config import Config
 from eunoe.assistant.users import OWNER
@@ -37,10 +37,10 @@ class Terminal:
             self._remark("A command was refused: there is no sandbox, and no terminal to ask on.")
             return False
         async with self._asking:
-            self._remark(f"{approval.escape_invisible(command)}\n{approval.QUESTION} [y/N]")
+            self._remark(f"{shell_approval.escape_invisible(command)}\n{shell_approval.QUESTION} [y/N]")
             self._answer = asyncio.get_running_loop().create_future()
             with suppress(TimeoutError):
-                async with asyncio.timeout(approval.TIMEOUT):
+                async with asyncio.timeout(shell_approval.TIMEOUT):
                     return await self._answer
         return False
 

@@ -12,7 +12,7 @@ from pydantic_ai import ToolDefinition, messages
 from eunoe.assistant import agenda
 from eunoe.assistant.loop.journal import JournalStep
 from eunoe.assistant.status_socket import PromptSection
-from eunoe.assistant.tools.folder import SAFE_FLAGS
+from eunoe.assistant.tools.confined_files import SAFE_FLAGS
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import AGENT, USER
 from eunoe.llm.answers import estimate_tokens

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from eunoe.assistant.tools.confined_files import ConfinedFolder
 from eunoe.assistant.tools.context import ToolContext
-from eunoe.assistant.tools.folder import ConfinedFolder
 from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.system import disk

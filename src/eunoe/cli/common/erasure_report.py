@@ -32,7 +32,7 @@ class ErasureReport(NamedTuple):
 
 def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
     """Preview an erasure: what goes besides its memories, with up to `limit` messages listed, and what stays."""
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
 
     going = _distinct(found.erased_messages)
     lines = []
@@ -43,7 +43,7 @@ def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
             lines.append(output.dim(f"  And {len(going) - limit:,} more; --show {len(going)} lists them all."))
     lines += _other_memories(found)
     lines += damaged_files([copy.path for copy in erase.uncleanable_copies(here.db, found)])
-    lines += remote_copies.describe_erased(here.db, found)
+    lines += erasure_notices.describe_erased(here.db, found)
     staying = remaining(here, found)
     heading = "This goes:" if is_only_messages(found) else "This goes too:"
     return ErasureReport(
@@ -53,13 +53,13 @@ def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
 
 def remaining(here: Workspace, found: Occurrences) -> ErasureReport:
     """Describe where the text would still be, and how to remove it from there. Call it before erasing."""
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
 
     lines = []
     if found.also_in:
         step = "Erase that too, or edit the text out and run `eunoe delete ID --hard --earlier-versions`."
         lines.append(f"The same text is also in {format_ids(found.also_in)}. {step}")
-    lines += remote_copies.describe_kept(here.db, found)
+    lines += erasure_notices.describe_kept(here.db, found)
     if commonplace := _distinct(found.commonplace):
         lines.append(f"Only a commonplace passage is shared by {_format_counts(commonplace)}.")
     if elsewhere := _distinct(found.out_of_bounds):
@@ -72,12 +72,12 @@ def remaining(here: Workspace, found: Occurrences) -> ErasureReport:
 
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: ErasureReport) -> ErasureReport:
     """Report a finished erasure: what went besides its memories, what has yet to go, and what is `staying`."""
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
 
     going = _distinct(found.erased_messages)
     gone = [f"{_format_counts(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
-    lines += [*unfinished(erased), *map(output.warn, remote_copies.on_git_remote(here.db)), *staying.lines]
+    lines += [*unfinished(erased), *map(output.warn, erasure_notices.on_git_remote(here.db)), *staying.lines]
     return ErasureReport(_erased_json(found) | erased._asdict() | staying.data, lines)
 
 
@@ -93,14 +93,14 @@ def where(erased: ErasureResult) -> str:
 
 def unfinished(erased: ErasureResult) -> list[str]:
     """Return warnings about the damaged files that an erasure removed, and the copies that it has yet to reach."""
-    from eunoe.sync import remote_copies
+    from eunoe.sync import erasure_notices
 
     lines = [f"Removed {display.line(path)}, which is damaged and could not be cleaned." for path in erased.discarded]
     if erased.pending:
         lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
         lines.append("Run `eunoe index` once that has finished, to empty the log.")
     if erased.with_team:
-        lines += remote_copies.TEAM_KEEPS
+        lines += erasure_notices.TEAM_KEEPS
     return list(map(output.warn, lines))
 
 

@@ -13,7 +13,7 @@ from eunoe.system import clock
 from eunoe.text import display
 
 if TYPE_CHECKING:
-    from eunoe.anchors.records import AnchorStatus
+    from eunoe.anchors.statuses import AnchorStatus
     from eunoe.files.file_search import FileHit
 
 

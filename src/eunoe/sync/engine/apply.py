@@ -7,7 +7,7 @@ from eunoe.memories import pairs, verdicts, write
 from eunoe.retrieval import index
 from eunoe.store import announcements, changes
 from eunoe.store.database import Database
-from eunoe.sync.engine import disclosure, project_sync, stored
+from eunoe.sync.engine import project_sync, row_records, withholding
 from eunoe.sync.protocol import merge_rule
 from eunoe.sync.protocol.records import Version
 
@@ -20,7 +20,9 @@ _LOCAL_MATCHES = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY
 
 def add_memory(db: Database, version: Version, project_id: int | None, seen_by: int, *, unpaired: bool = False) -> int:
     """Insert a memory from its first received version, and return its id. The caller indexes it."""
-    fields = {name: getattr(version, name) for name in stored.MEMORY_FIELDS} | _columns(version, version, project_id)
+    fields = {name: getattr(version, name) for name in row_records.MEMORY_FIELDS} | _columns(
+        version, version, project_id
+    )
     deleted_at = version.at if version.deleted else None
     id = db.insert("memories", uid=version.memory, deleted_at=deleted_at, unpaired=unpaired, **fields)
     db.run("UPDATE memories SET version_id = ? WHERE id = ?", add_version(db, id, version, seen_by), id)
@@ -53,12 +55,14 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
     """Update a memory to the merge of its versions. With `may_fork`, save conflicting edits and return their ids."""
     sql = "SELECT uid, digest, topic_key, project_id, deleted_at NOTNULL, reviewed_at FROM memories WHERE id = ?"
     uid, *before, reviewed_at = db.row(sql, id)
-    state = merge_rule.resolve(disclosure.records_for_merge(db, uid))
+    state = merge_rule.resolve(withholding.records_for_merge(db, uid))
     assert state
     forks = {}  # by the uid of the conflicting edit; made only with `may_fork`, once a pull has brought all records
     for edit in state.conflicts:
         new = merge_rule.fork(edit)
-        if not (new.memory in erased or changes.has(db, "tombstone", new.memory) or stored.memory_id(db, new.memory)):
+        if not (
+            new.memory in erased or changes.has(db, "tombstone", new.memory) or row_records.memory_id(db, new.memory)
+        ):
             forks[edit.uid] = new
     # Until it is forked, a conflicting edit is no head: a local edit would follow it, and it would never be seen.
     heads = [each for each in dict.fromkeys([*state.heads, state.text.uid]) if may_fork or each not in forks]
@@ -94,13 +98,13 @@ def _apply_mark(db: Database, change: int) -> None:
         return
     kind, subject, value, count = row[0], row[1], json.loads(row[2]), row[3]
     if kind == "relation":
-        a, b = (stored.memory_id(db, uid) for uid in value[:2])
+        a, b = (row_records.memory_id(db, uid) for uid in value[:2])
         if a and b:
-            db.update("changes", change, waiting=False, value=json.dumps(value[: stored.VERDICT_FIELDS]))
+            db.update("changes", change, waiting=False, value=json.dumps(value[: row_records.VERDICT_FIELDS]))
             pair = pairs.id_between(db, a, b) or pairs.propose(db, a, b)
             if pair and (count or value[2] != pairs.PENDING):  # pending with a count: a verdict was taken back
                 _apply_verdict(db, pair, a, b, *value[2:])
-    elif id := stored.memory_id(db, subject):
+    elif id := row_records.memory_id(db, subject):
         db.update("changes", change, waiting=False)
         db.update("memories", id, **{_MARK_COLUMNS[kind]: (value or None) if kind == "review" else bool(value)})
         if kind == "review" and value:

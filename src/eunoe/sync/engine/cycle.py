@@ -9,7 +9,7 @@ from eunoe.errors import EunoeError
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import Database, digest
-from eunoe.sync.engine import apply, conversation_sync, erasure_sync, file_purge, incoming, outgoing, stored
+from eunoe.sync.engine import apply, conversation_sync, erasure_sync, file_purge, incoming, outgoing, row_records
 from eunoe.sync.engine.channel import Channel, Own, Team, read_progress
 from eunoe.sync.protocol.transport import PushConflict, Transport
 from eunoe.system import clock
@@ -107,7 +107,7 @@ def _fork_conflicts(here: Workspace) -> list[int]:
     erased = tombstones.read(here.home) if uids else set()
 
     def fork(uid: str) -> None:
-        if id := stored.memory_id(db, uid):
+        if id := row_records.memory_id(db, uid):
             forks.extend(apply.merge(db, id, erased, may_fork=True))
 
     db.for_each(uids, fork)

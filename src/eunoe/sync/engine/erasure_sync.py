@@ -11,7 +11,7 @@ from eunoe.memories import kinds, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import AMONG, Database, digest
-from eunoe.sync.engine import file_purge, stored
+from eunoe.sync.engine import file_purge, row_records
 from eunoe.sync.protocol import erased_words, merge_rule, records
 from eunoe.sync.protocol.records import ConversationMessage, File, Record, Verdict, Version
 from eunoe.system.progress import Progress
@@ -87,7 +87,7 @@ class ErasureFilter:
 def is_fork_of_erased(db: Database, version: Version) -> bool:
     """Return whether this is a new fork, made elsewhere, of a memory that the user has erased here."""
     source = merge_rule.forked_from(version)
-    if not source or stored.memory_id(db, version.memory):
+    if not source or row_records.memory_id(db, version.memory):
         return False
     sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
     return bool(db.value(sql, source, changes.ERASED_HERE))
@@ -95,7 +95,7 @@ def is_fork_of_erased(db: Database, version: Version) -> bool:
 
 def versions_with_forks(db: Database, memory: str) -> list[Version]:
     """Return the versions of a memory and of its forks."""
-    return erased_words.with_forks(stored.versions_of(db, memory), lambda uid: stored.versions_of(db, uid))
+    return erased_words.with_forks(row_records.versions_of(db, memory), lambda uid: row_records.versions_of(db, uid))
 
 
 def shorten(db: Database, texts: rewrite.VersionTexts) -> None:

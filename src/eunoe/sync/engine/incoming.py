@@ -8,7 +8,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import changes
 from eunoe.store.database import digest
-from eunoe.sync.engine import apply, conversation_sync, disclosure, file_sync, project_sync, stored, teammates
+from eunoe.sync.engine import apply, conversation_sync, file_sync, project_sync, row_records, teammates, withholding
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.engine.erasure_sync import ErasureFilter, shorten, versions_with_forks
 from eunoe.sync.protocol import erased_words, merge_rule, records, validation
@@ -73,7 +73,7 @@ class _Receiver:
         self._new = []
 
     def _merge_touched(self) -> None:
-        disclosure.record_recipient(self._channel, self._versions)
+        withholding.record_recipient(self._channel, self._versions)
         self._versions = []
         self._new = [id for id in self._new if id not in self._touched]
         while self._touched:
@@ -109,7 +109,7 @@ class _Receiver:
         db, bit = self._db, self._channel.bit
         known, id, was_withdrawn = db.row(_KNOWN, version.uid, version.memory)
         if id:
-            disclosure.offer_again(self._channel, version.memory)
+            withholding.offer_again(self._channel, version.memory)
         if known:
             return self._store_duplicate(known, version)
         if id:
@@ -129,7 +129,7 @@ class _Receiver:
     def _store_duplicate(self, id: int, version: Version) -> bool:
         """Store a record of an already known version if it shortens or outranks ours. Return whether it erased text."""
         db, channel = self._db, self._channel
-        (ours,) = stored.versions(db, "v.id = ?", id)
+        (ours,) = row_records.versions(db, "v.id = ?", id)
         if ours.memory != version.memory:
             raise Invalid("Its uid is that of another memory's version.")
         if excision.is_cut_version(merge_rule.text(version), merge_rule.text(ours)):
@@ -149,11 +149,11 @@ class _Receiver:
 
     def _store_withdrawal(self, record: Withdrawal) -> bool:
         db, channel, value = self._db, self._channel, json.dumps([record.uid, record.parents, record.at])
-        if any(each.uid == record.uid for each in stored.withdrawals(db, record.memory)):
+        if any(each.uid == record.uid for each in row_records.withdrawals(db, record.memory)):
             channel.mark_seen("subject = ? AND kind = 'withdrawal' AND value ->> 0 = ?", record.memory, record.uid)
             return False
         changes.append(db, changes.OWN, "withdrawal", record.memory, value=value, author=record.by, held=channel.bit)
-        if id := stored.memory_id(db, record.memory):
+        if id := row_records.memory_id(db, record.memory):
             self._touched.add(id)
         return True
 
@@ -176,7 +176,7 @@ class _Receiver:
 
     def _store_verdict(self, new: Verdict) -> bool:
         db, channel, uid = self._db, self._channel, pairs.uid_for(new.memory, new.other)
-        if (old := stored.verdict(db, uid)) and merge_rule.rank(old) >= merge_rule.rank(new):
+        if (old := row_records.verdict(db, uid)) and merge_rule.rank(old) >= merge_rule.rank(new):
             if merge_rule.rank(old) != merge_rule.rank(new):
                 return False
             # The same verdict, unless its grounds have been found to quote what is erased.

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from eunoe.memories import kinds, projects, write
 from eunoe.store import changes
 from eunoe.store.database import AMONG
-from eunoe.sync.engine import conversation_sync, disclosure, file_sync, stored
+from eunoe.sync.engine import conversation_sync, file_sync, row_records, withholding
 from eunoe.sync.engine.channel import Channel
-from eunoe.sync.engine.disclosure import Disclosure
+from eunoe.sync.engine.withholding import Disclosure
 from eunoe.sync.protocol import records
 from eunoe.sync.protocol.records import FORMAT, Mark, Project, Record, Tombstone, Verdict, Version
 from eunoe.sync.protocol.transport import Envelope, Transport
@@ -73,7 +73,7 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
             channel.position = transport.push(changes.device_id(db), channel.position, page)
         channel.sent, page = reached, []
         with db.write():
-            disclosure.record_recipient(channel, versions)
+            withholding.record_recipient(channel, versions)
             channel.save()
         progress("Sending", reached - first, last - first)
     return total
@@ -112,7 +112,7 @@ def _project_records(channel: Channel, outgoing: list[Addressed], introduced: se
     for stream, record in outgoing:
         if isinstance(record, _OF_A_PROJECT) and record.project_uid not in introduced and not channel.is_team:
             project = projects.by_uid(channel.db, record.project_uid)
-            if project and project.uid not in introduced and (state := stored.project(channel.db, project.uid)):
+            if project and project.uid not in introduced and (state := row_records.project(channel.db, project.uid)):
                 yield stream, state
             introduced |= {record.project_uid, project and project.uid}
 
@@ -123,14 +123,14 @@ def _change_records(channel: Channel, policy: Disclosure, change: Change) -> Out
     stream: str | None = None
     match change.kind:
         case "version":
-            for version in stored.versions(db, "v.id = ?", change.version_id):
+            for version in row_records.versions(db, "v.id = ?", change.version_id):
                 yield from _version_records(channel, policy, version)
         case "tombstone":
             record, stream = Tombstone(format=FORMAT, memory=subject), _stream_of_tombstone(channel, change)
         case "withdrawal":
-            record, stream = stored.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
+            record, stream = row_records.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
         case "relation":
-            if verdict := stored.verdict(db, subject):
+            if verdict := row_records.verdict(db, subject):
                 yield from _verdict_records(channel, policy, verdict)
         case _ if channel.is_team:
             return
@@ -138,7 +138,7 @@ def _change_records(channel: Channel, policy: Disclosure, change: Change) -> Out
             record = Mark(format=FORMAT, memory=subject, name=name, count=change.number, value=json.loads(change.value))
             stream = _stream_of(channel, subject)
         case "project":
-            record, stream = stored.project(db, subject), projects.by_uid(db, subject) and channel.stream(subject)
+            record, stream = row_records.project(db, subject), projects.by_uid(db, subject) and channel.stream(subject)
         case "file" | "purge":
             if record := file_sync.version(db, subject):
                 stream = file_sync.stream(channel, record)
@@ -167,7 +167,7 @@ def _verdict_records(channel: Channel, policy: Disclosure, verdict: Verdict) -> 
 
 def _stream_of(channel: Channel, memory: str) -> str | None:
     """Return the remote's stream for a memory's current project, or None if the memory is not to be sent there."""
-    if not (place := stored.project_and_type(channel.db, memory)):
+    if not (place := row_records.project_and_type(channel.db, memory)):
         return channel.stream(None)
     stream = channel.stream(*place)
     return None if stream and _predates_enrolment(channel, memory, stream) else stream
@@ -203,14 +203,14 @@ def _version_records(channel: Channel, policy: Disclosure, version: Version) -> 
         before = {channel.stream(*place) for place in db.run(sql, json.dumps(version.parents), memory)}
         for stream in sorted(filter(None, before - {written, now})):
             if not _predates_enrolment(channel, memory, stream):
-                yield stream, disclosure.as_withdrawal(version, policy.parents(version))
+                yield stream, withholding.as_withdrawal(version, policy.parents(version))
     if not written or written != now:
         return
     if channel.is_team and version.by and version.action != kinds.ERASED:
         return  # a teammate's, logged again because something was cut from it. It must not leave as the user's
     if not policy.allows(version):
         if version.deleted and policy.is_latest(version) and policy.knows_memory(memory):
-            yield written, disclosure.as_withdrawal(version, policy.parents(version))  # the deletion, without the text
+            yield written, withholding.as_withdrawal(version, policy.parents(version))  # the deletion, without the text
         return
     version.parents = policy.parents(version)
     if version.source_id and (os.path.isabs(version.source_id) or version.source_id.startswith("~")):

@@ -6,7 +6,7 @@ from eunoe.memories import project_list, projects, verdicts
 from eunoe.memories.projects import Project
 from eunoe.store import changes
 from eunoe.store.database import Database
-from eunoe.sync.engine import stored
+from eunoe.sync.engine import row_records
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import merge_rule, records
 
@@ -15,7 +15,7 @@ def receive(channel: Channel, record: records.Project) -> bool:
     """Merge a received project with the local ones that it matches, and return whether anything changed."""
     db = channel.db
     found = _find_matches(db, record) or [ensure(db, record.uid)]
-    states = {each: state for each in found if (state := stored.project(db, each.uid))}
+    states = {each: state for each in found if (state := row_records.project(db, each.uid))}
     target = max(found, key=lambda each: (each in states, projects.has_folder(db, each.id), -each.id))
     record = replace(record, uid=target.uid)
     merged = merge_rule.merge_projects([record, *states.values()])

@@ -15,7 +15,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import announcements, changes
 from eunoe.store.database import AMONG, Database
-from eunoe.sync.engine import apply, erasure_sync, stored
+from eunoe.sync.engine import apply, erasure_sync, row_records
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import erased_words, merge_rule, owners
 from eunoe.sync.protocol.records import Record, Tombstone, Verdict, Version, Withdrawal
@@ -31,7 +31,7 @@ def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None
     if not (enrolment := channel.enrolment(envelope.stream)):
         raise Invalid("Its project is not enrolled here.")
     record = owners.for_team(record)
-    places = [stored.project_and_type(db, uid) for uid in owners.subject_uids(record)]
+    places = [row_records.project_and_type(db, uid) for uid in owners.subject_uids(record)]
     streams = {channel.stream(*place) for place in places if place}
     if isinstance(record, Version):
         if streams - {envelope.stream} and not _may_move(db, record, streams):
@@ -53,7 +53,7 @@ def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None
 
 def _admit_tombstone(db: Database, tombstone: Tombstone, by: str | None) -> Record:
     """Return a team's tombstone if its sender may erase the memory; else cut only their words, and hide the memory."""
-    versions = stored.versions_of(db, tombstone.memory)
+    versions = row_records.versions_of(db, tombstone.memory)
     if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
         return tombstone
     family = erasure_sync.versions_with_forks(db, tombstone.memory)
@@ -80,14 +80,16 @@ def begun_by_teammates(db: Database, memories: Collection[str]) -> frozenset[str
     """Return those of these memory uids whose first version a teammate wrote."""
     sql = f"""SELECT DISTINCT m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
               WHERE m.uid {AMONG} AND v.origin = 'teammate'"""
-    return frozenset(uid for uid in db.column(sql, json.dumps(list(memories))) if _owner(stored.versions_of(db, uid)))
+    return frozenset(
+        uid for uid in db.column(sql, json.dumps(list(memories))) if _owner(row_records.versions_of(db, uid))
+    )
 
 
 def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
     """Return whether a team's version may move its memory to another enrolled project: only after a withdrawal."""
     if db.value("SELECT 1 FROM versions WHERE uid = ?", version.uid):
         return True
-    withdrawn = {each.uid for each in stored.withdrawals(db, version.memory)}
+    withdrawn = {each.uid for each in row_records.withdrawals(db, version.memory)}
     return None not in streams and not withdrawn.isdisjoint([version.uid, *version.parents])
 
 
@@ -95,7 +97,7 @@ def _with_author(db: Database, version: Version, by: str | None) -> Version:
     """Return the version credited to its sender, or to its parent's author if the text is unchanged."""
     project_id = apply.ensure_project_id(db, version)
     for uid in version.parents[:10]:
-        for parent in stored.versions(db, "v.uid = ?", uid):
+        for parent in row_records.versions(db, "v.uid = ?", uid):
             is_here = merge_rule.is_shareable(parent) and apply.ensure_project_id(db, parent) == project_id
             if is_here and owners.keeps_words(version, parent):
                 return replace(version, by=by, origin=parent.origin, author=parent.author)
@@ -106,7 +108,7 @@ def _with_author(db: Database, version: Version, by: str | None) -> Version:
 def announce_changes(db: Database, record: Record) -> Iterator[None]:
     """Notify the user if a teammate's record, stored in the block, changes their memory. Changed text is unpinned."""
     by = getattr(record, "by", None)
-    ids = [stored.memory_id(db, uid) for uid in merge_rule.memory_uids(record)[-1:]] if by else []
+    ids = [row_records.memory_id(db, uid) for uid in merge_rule.memory_uids(record)[-1:]] if by else []
     known = read.get_many(db, filter(None, ids))
     latest = changes.latest(db)
     yield
@@ -133,7 +135,7 @@ def undo(here: Workspace, id: int) -> Memory:
     db = here.db
     with db.write():
         memory = require_changeable(here, id, deleted=True)
-        made_here = stored.versions(db, "v.memory_id = ? AND v.made_by IS NULL ORDER BY v.id", id)
+        made_here = row_records.versions(db, "v.memory_id = ? AND v.made_by IS NULL ORDER BY v.id", id)
         own = [each for each in made_here if each.action != kinds.ERASED and each.origin != "teammate"]
         if not own:
             raise Invalid(f"#{id} is a teammate's, so there is nothing of yours to go back to. Edit or delete it.")

@@ -3,7 +3,7 @@
 import re
 
 from eunoe.text.secrets import names, values
-from eunoe.text.secrets.formats import Format
+from eunoe.text.secrets.surrounding_syntax import Format
 from eunoe.text.secrets.values import Value
 
 _MESSAGE_WORDS = names.word_set(

@@ -4,8 +4,8 @@ import base64
 import re
 from collections.abc import Iterator
 
-from eunoe.text.secrets import classify, formats, names, prose, values
-from eunoe.text.secrets.rules import SecretRule
+from eunoe.text.secrets import classify, names, prose, surrounding_syntax, values
+from eunoe.text.secrets.patterns import SecretRule
 from eunoe.text.secrets.values import Value
 
 _PLACEHOLDER_WORDS = names.word_set("password pass passwd pwd secret token contraseña")  # as in user:password@host
@@ -104,7 +104,7 @@ def _assigned(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret in `name = value`, in code, configuration or a shell."""
     if not names.kind(found["name"]) or re.fullmatch(r" +:", found["sign"]):  # the second is a symbol or a role
         return
-    value, format = formats.read_assignment(found)
+    value, format = surrounding_syntax.read_assignment(found)
     is_other_operator = not value.is_quoted and re.match(r"[=:>](?:[\w.\"']*\W?$|=)|//", value.text)  # ==, ::
     if is_other_operator and (format == "free" or not values.is_opaque(value.text)):
         return
@@ -148,7 +148,7 @@ def _element(found: re.Match[str]) -> Iterator[Value]:
 def _entry(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret of a record whose name and value are two fields, in JSON, YAML, XML or Terraform."""
     if names.kind(found["name"]) and (value := _value_of_entry(found)):
-        format: formats.Format = "string" if value.is_quoted else "config"
+        format: surrounding_syntax.Format = "string" if value.is_quoted else "config"
         if classify.is_secret(found["name"], value, "env" if found["name"].isupper() else format):
             yield value
 
@@ -251,7 +251,7 @@ def _kind_of_cell(cell: Value) -> names.Kind | None:
     return None if kind == "maybe_password" else kind
 
 
-def _is_secret_cell(name: Value, value: Value, format: formats.Format) -> bool:
+def _is_secret_cell(name: Value, value: Value, format: surrounding_syntax.Format) -> bool:
     if not (kind := _kind_of_cell(name)) or " " in value.text:
         return False
     if kind != "password" or (value.text.isalpha() and value.text.istitle()):  # such as "Database"

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from eunoe.text.secrets.rules import AMBIGUOUS_PASSWORD_WORDS, PASSWORD_WORDS, SHORT_PASSWORD_WORDS
+from eunoe.text.secrets.patterns import AMBIGUOUS_PASSWORD_WORDS, PASSWORD_WORDS, SHORT_PASSWORD_WORDS
 
 # From the name that tells most to the one that tells least. The less it tells, the more the value's shape must.
 Kind = Literal["password", "maybe_password", "secret", "token", "key", "pin"]

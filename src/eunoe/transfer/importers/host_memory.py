@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from eunoe.hosts.catalog import HOSTS
 from eunoe.memories import kinds
-from eunoe.transfer.importers import notes, outline
+from eunoe.transfer.importers import markdown_sections, notes
 from eunoe.transfer.importers.fields import parse, read_object
 from eunoe.transfer.importers.source import Source, SourceProject, SourceRow
 
@@ -113,7 +113,7 @@ def _read_file(source: Source, layout: Layout, file: Path, base: SourceRow) -> N
             source.add(row._replace(project=_project_at(cwd[1].strip()), everywhere=False) if cwd else row)
     elif in_instructions or (layout.host == "gemini-cli" and file.name.lower() == notes.INDEX):
         text, base = notes.open_note(file, base)
-        for line, headings, fact in outline.entries(notes.without_index(_OUR_BLOCK.sub("", text))):
+        for line, headings, fact in markdown_sections.entries(notes.without_index(_OUR_BLOCK.sub("", text))):
             if not in_instructions or any(heading.endswith(_ADDED) for heading in headings):
                 source.add(base._replace(where=f"{base.where}, line {line}", content=fact, file=None))
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from eunoe.transfer.importers import jsonl, mcp_graph, outline
+from eunoe.transfer.importers import jsonl, markdown_sections, mcp_graph
 from eunoe.transfer.importers.fields import Fields, read_json_text, read_text
 from eunoe.transfer.importers.source import Source, SourceRow
 
@@ -70,7 +70,7 @@ def add_entries(source: Source, entries: Iterable[_Entry]) -> None:
 
 
 def markdown_entries(file: Path) -> Iterator[_Entry]:
-    for line, headings, text in outline.entries(read_text(file)):
+    for line, headings, text in markdown_sections.entries(read_text(file)):
         known = [name for name in map(str.lower, headings) if name in _TYPES]
         if not text.startswith(">"):  # its templates explain each section in a quotation
             yield f"{file.name}, line {line}", known[-1] if known else _FILES.get(file.name, ""), text

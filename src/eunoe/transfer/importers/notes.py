@@ -16,7 +16,7 @@ from eunoe import settings
 from eunoe.errors import Invalid
 from eunoe.memories import confidential, export_format, pairs
 from eunoe.text import fences
-from eunoe.transfer.importers import outline
+from eunoe.transfer.importers import markdown_sections
 from eunoe.transfer.importers.fields import Fields, parse, read_text
 from eunoe.transfer.importers.source import Source, SourceLink, SourceProject, SourceRow
 
@@ -107,7 +107,7 @@ def without_index(text: str) -> str:
 
 def sections(base: SourceRow, text: str) -> Iterator[SourceRow]:
     """Yield a row for each section of a Markdown text, titled with its heading."""
-    for line, (heading,), body in outline.sections(text):
+    for line, (heading,), body in markdown_sections.sections(text):
         where = f"{base.where}, line {line}"
         yield base._replace(where=where, title=heading, content=body, file=f"{base.file}#{heading}")
 

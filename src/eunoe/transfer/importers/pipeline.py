@@ -15,7 +15,7 @@ from eunoe.retrieval import index
 from eunoe.store import tombstones
 from eunoe.store.database import Database, digest
 from eunoe.system.progress import Progress
-from eunoe.transfer.importers import formats, normalize, writes
+from eunoe.transfer.importers import detect_format, normalize, writes
 from eunoe.transfer.importers.destinations import Destinations
 from eunoe.transfer.importers.import_plan import ImportPlan
 from eunoe.transfer.importers.normalize import PreparedImport
@@ -66,7 +66,7 @@ def run_import(
     """Import a file or folder, into the project `into` if given. Without `apply`, only report what it would do."""
     if os.path.exists(path) and os.path.samefile(path, here.db.path):  # even opening it would drop this process's locks
         raise Invalid("That is the store itself. To copy it to another machine, use `eunoe export`.")
-    source = formats.read(path, progress)
+    source = detect_format.read(path, progress)
     past = PastImports(here.db, tombstones.read(here.home))
     has_project = bool(into) or not here.lacks_project
     by_user = here.origin == "user"

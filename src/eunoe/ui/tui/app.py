@@ -8,7 +8,7 @@ from eunoe.errors import EunoeError
 from eunoe.memories import project_list
 from eunoe.memories.filters import Only
 from eunoe.text.i18n import N_, _, ngettext
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import theme
 from eunoe.ui.tui.base_app import BaseApp
 from eunoe.ui.tui.base_screen import TABS, BaseScreen
@@ -47,7 +47,7 @@ class EunoeApp(BaseApp):
     async def follow_store(self) -> None:
         """Reload the screen if another process has changed the store."""
         with suppress(EunoeError, OSError):  # the next query will report it, once
-            before, self._marker = self._marker, await self.run_db(views.change_marker)
+            before, self._marker = self._marker, await self.run_db(queries.change_marker)
             if before != self._marker:
                 self.reload()
 
@@ -91,6 +91,6 @@ class EunoeApp(BaseApp):
         self.replace_screens(type(self.screen_stack[1])())
 
     async def _load_project_name(self) -> None:
-        self.project_label, self._marker = await self.run_db(lambda here: (here.name, views.change_marker(here)))
+        self.project_label, self._marker = await self.run_db(lambda here: (here.name, queries.change_marker(here)))
         if isinstance(self.screen, BaseScreen) and self.screen.is_mounted:
             self.screen.show_tabs()

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar, get_args
 from eunoe.api import access
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.ui import views
+from eunoe.ui import queries
 
 # A screen's first query (`quick`) never queues behind what may take a second (`slow`) or minutes (`long`).
 ThreadName = Literal["quick", "write", "slow", "long"]
@@ -29,7 +29,7 @@ class DbThreads:
     async def run(self, thread: ThreadName, work: Work[Result], project: str | None) -> Result:
         def run() -> Result:
             here = access.open_workspace(self._database(thread), self.folder, project=project)
-            return work(views.in_project(here))
+            return work(queries.in_project(here))
 
         return await asyncio.wrap_future(self._threads[thread].submit(run))
 

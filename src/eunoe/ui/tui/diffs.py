@@ -10,7 +10,7 @@ from rich.text import Text
 from eunoe.memories.browse import Version
 from eunoe.text.diff import BoundedMatcher
 from eunoe.text.i18n import _
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import theme
 
 _COLOURS = {"+": theme.GOOD, "-": theme.BAD}
@@ -22,7 +22,7 @@ def render(earlier: Version | None, version: Version) -> Iterator[RenderableType
     """Yield the coloured lines of the diff between two versions of a memory, with the changed words highlighted."""
     runs = [
         (sign, theme.lines("\n".join(f"{sign} {line.text}" for line in run), _COLOURS.get(sign, theme.QUIET)))
-        for sign, run in groupby(views.diff(earlier, version), key=lambda line: line.sign)
+        for sign, run in groupby(queries.diff(earlier, version), key=lambda line: line.sign)
     ]
     if not runs:
         yield theme.line(_("The text stayed the same."), theme.QUIET)

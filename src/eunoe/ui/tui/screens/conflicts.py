@@ -12,7 +12,7 @@ from textual.widget import Widget
 from eunoe.api import curate
 from eunoe.memories import pairs
 from eunoe.text.i18n import N_, _, labels, ngettext, number
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.base_screen import BaseScreen
 from eunoe.ui.tui.dialogs import Choose
@@ -43,13 +43,13 @@ class Conflicts(BaseScreen):
         yield Vertical(Rows(), sides, classes="body")
 
     @property
-    def pair(self) -> views.PairView | None:
-        found: views.PairView | None = self.query_one(Rows).current if self.is_loaded else None
+    def pair(self) -> queries.PairView | None:
+        found: queries.PairView | None = self.query_one(Rows).current if self.is_loaded else None
         return found
 
     async def load(self) -> None:
         only, verdict = self.app.only, self.verdict
-        await self.fetch(lambda here: (views.list_pairs(here, only, verdict), pairs.counts(here, only)), self._show)
+        await self.fetch(lambda here: (queries.list_pairs(here, only, verdict), pairs.counts(here, only)), self._show)
 
     def on_option_list_option_highlighted(self) -> None:
         if pair := self.query_one(Rows).current:
@@ -70,7 +70,7 @@ class Conflicts(BaseScreen):
         done = done.format(first=winner.id, second=other.id)
         self.app.start_job(partial(self._judge, pair, verdict, winner.id, done))
 
-    async def _judge(self, pair: views.PairView, verdict: str, winner: int, done: str) -> None:
+    async def _judge(self, pair: queries.PairView, verdict: str, winner: int, done: str) -> None:
         project = pair.first.project or pair.second.project
         try:
             await self.app.run_db(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
@@ -87,7 +87,7 @@ class Conflicts(BaseScreen):
         choices = [(each, theme.dotted(theme.line(labels.term(each)), number(n))) for each, n in self.counts.items()]
         self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, on_choice))
 
-    def _show(self, found: tuple[list[views.PairView], dict[str, int]]) -> None:
+    def _show(self, found: tuple[list[queries.PairView], dict[str, int]]) -> None:
         listed, self.counts = found
         total = self.counts[self.verdict]
         if self.verdict == pairs.PENDING:
@@ -103,6 +103,6 @@ class Conflicts(BaseScreen):
         self.on_option_list_option_highlighted()
 
 
-def _row(pair: views.PairView) -> Row:
+def _row(pair: queries.PairView) -> Row:
     first, second = (theme.line(f"#{each.id} {each.title}", limit=60) for each in (pair.first, pair.second))
     return Row(pair.relation.id, Text.assemble(first, " ", ("⇄", theme.WARNING), " ", second), pair)

@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from eunoe.memories.browse import MemoryPage
 from eunoe.text.i18n import N_, _, labels, ngettext, number
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
@@ -39,8 +39,8 @@ class Dashboard(MemoryScreen):
 
     async def load(self) -> None:
         only = self.app.only
-        latest = partial(views.list_memories, only=only, limit=_LATEST)
-        await self.fetch(lambda here: (views.dashboard(here, only), latest(here)), lambda found: self._show(*found))
+        latest = partial(queries.list_memories, only=only, limit=_LATEST)
+        await self.fetch(lambda here: (queries.dashboard(here, only), latest(here)), lambda found: self._show(*found))
 
     def on_click(self, event: events.Click) -> None:
         tile = event.widget.id if event.widget else None
@@ -49,7 +49,7 @@ class Dashboard(MemoryScreen):
         elif tile in _TILES:
             self.app.call_later(self.app.run_action, f"go('{tile}')")
 
-    def _show(self, counts: views.DashboardCounts, latest: MemoryPage) -> None:
+    def _show(self, counts: queries.DashboardCounts, latest: MemoryPage) -> None:
         self.set_heading(Text(), "" if counts.memories else _welcome())
         tiles = [
             (_("Memories"), counts.memories, ""),
@@ -97,7 +97,7 @@ def _type_chart(counts: dict[str, int], width: int, height: int) -> Text:
     return theme.stacked(*lines)
 
 
-def _day_chart(days: list[views.DayCounts], width: int, height: int) -> Text:
+def _day_chart(days: list[queries.DayCounts], width: int, height: int) -> Text:
     saved, injected = [day.saved for day in days], [day.injections for day in days]
     tall, limit = max(1, (height - 2) // 2), max(2, width)
     return theme.stacked(

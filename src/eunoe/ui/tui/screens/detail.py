@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widget import Widget
 
-from eunoe.anchors.records import AnchorStatus
+from eunoe.anchors.statuses import AnchorStatus
 from eunoe.api.check import MemoryDetail
 from eunoe.errors import NotFound
 from eunoe.memories.browse import Version
@@ -18,7 +18,7 @@ from eunoe.memories.read import Memory
 from eunoe.system import clock
 from eunoe.text import display
 from eunoe.text.i18n import N_, _, labels
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import cards, diffs, theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.reader import Reader
@@ -56,7 +56,7 @@ class Detail(MemoryScreen):
 
     async def load(self) -> None:
         try:
-            await self.fetch(lambda here: views.detail(here, self.memory_id), self._show)
+            await self.fetch(lambda here: queries.detail(here, self.memory_id), self._show)
         except NotFound:  # what was erased must leave the screen too
             self.found = None
             self.query_one("#parts", LabelBar).show([])
@@ -129,7 +129,7 @@ def _version_row(each: Version) -> Row:
 
 
 def _pair_row(each: Pair, id: int) -> Row:
-    verdict, other, title = views.related_memory(each, id)
+    verdict, other, title = queries.related_memory(each, id)
     named = theme.dotted(theme.line(labels.term(verdict), theme.ACCENT), theme.line(f"#{other} {title}"))
     facts = theme.dotted(each.judged_by and labels.term(each.judged_by), labels.ago(each.updated_at), each.reason)
     return Row(each.id, theme.stacked(named, Text("  ") + facts), other)

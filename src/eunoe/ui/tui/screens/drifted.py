@@ -6,7 +6,7 @@ from eunoe.api import check, curate
 from eunoe.errors import Unavailable
 from eunoe.memories.browse import MemoryPage
 from eunoe.text.i18n import N_, _, ngettext, number
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 
@@ -29,7 +29,7 @@ class Drifted(MemoryScreen):
         self.start_job(self._check_if_small, "checking")
 
     async def load(self) -> None:
-        await self.fetch(views.drifted, self._show)
+        await self.fetch(queries.drifted, self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "check_all":
@@ -44,7 +44,7 @@ class Drifted(MemoryScreen):
 
     async def _check_if_small(self) -> None:
         self.has_code, count = await self.app.run_db(
-            lambda here: (views.has_code(here), here.project and views.list_memories(here, limit=0).omitted)
+            lambda here: (queries.has_code(here), here.project and queries.list_memories(here, limit=0).omitted)
         )
         self._show_heading()
         if self.has_code and count and count <= _AUTO_CHECK_LIMIT:

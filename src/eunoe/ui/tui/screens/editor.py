@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
-from eunoe.api import forms, save
+from eunoe.api import edit_forms, save
 from eunoe.memories import kinds
 from eunoe.memories.browse import Version
 from eunoe.memories.read import Memory
@@ -110,7 +110,7 @@ class Editor(Dialog):
         super().__init__(_("Edit #{id}").format(id=memory.id) if memory else _("New memory"))
         self.memory = memory
         # An editing widget would pass control characters on to the terminal.
-        self.before = {name: display.lines(text) for name, text in forms.form_fields(memory).items()}
+        self.before = {name: display.lines(text) for name, text in edit_forms.form_fields(memory).items()}
         reverted = {"title": display.line(start.title), "content": display.lines(start.content)} if start else {}
         self.initial = self.before | reverted
 
@@ -134,7 +134,7 @@ class Editor(Dialog):
         self.set_focus(self.query_one(LongText))
 
     @property
-    def changes(self) -> forms.Fields:
+    def changes(self) -> edit_forms.Fields:
         typed = {name: self.query_one(f"#{name}").value for name in _LABELS}  # type: ignore[attr-defined]
         return {name: value for name, value in typed.items() if value != self.before[name]}
 
@@ -155,13 +155,15 @@ class Editor(Dialog):
             self.is_saving = True
             self.app.start_job(partial(self._save, self.changes))
 
-    async def _save(self, changes: forms.Fields) -> None:
+    async def _save(self, changes: edit_forms.Fields) -> None:
         memory, saving = self.memory, self.before | changes
         try:
             if memory:
-                seen = forms.digests(forms.form_fields(memory))
+                seen = edit_forms.digests(edit_forms.form_fields(memory))
                 id, project = memory.id, memory.project
-                outcome = await self.app.run_db(lambda here: forms.submit(here, id, changes, seen), "write", project)
+                outcome = await self.app.run_db(
+                    lambda here: edit_forms.submit(here, id, changes, seen), "write", project
+                )
             else:
                 outcome = await self.app.run_db(lambda here: save.save(here, **saving), "write")
         finally:

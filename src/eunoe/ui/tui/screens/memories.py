@@ -9,7 +9,7 @@ from eunoe.memories import kinds, sessions
 from eunoe.memories.browse import MemoryPage
 from eunoe.memories.read import Memory
 from eunoe.text.i18n import N_, _, labels
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.dialogs import Choices, Choose
 from eunoe.ui.tui.memory_screen import MemoryScreen
@@ -20,7 +20,7 @@ _SESSIONS = 200
 
 
 class _View(NamedTuple):
-    shelf: views.Shelf
+    shelf: queries.Shelf
     type: str | None = None
     session: str | None = None
     offset: int = 0
@@ -39,14 +39,14 @@ class Memories(MemoryScreen):
     ]
     has_older = False
 
-    def __init__(self, shelf: views.Shelf = "current", session: str | None = None) -> None:
+    def __init__(self, shelf: queries.Shelf = "current", session: str | None = None) -> None:
         super().__init__()
         self.view = self._drawn = _View(shelf, session=session)
 
     async def load(self) -> None:
         shelf, type, session, offset = view = self.view
         only = self.app.only._replace(type=type)
-        listing = partial(views.list_memories, only=only, shelf=shelf, session=session, limit=PAGE, offset=offset)
+        listing = partial(queries.list_memories, only=only, shelf=shelf, session=session, limit=PAGE, offset=offset)
         await self.fetch(listing, partial(self._show, view))
 
     def to_rows(self, memories: list[Memory]) -> list[Row]:

@@ -13,7 +13,7 @@ from eunoe.memories import activity
 from eunoe.memories.read import Memory
 from eunoe.system import clock
 from eunoe.text.i18n import N_, _, labels, ngettext
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
@@ -54,7 +54,7 @@ class Sessions(MemoryScreen):
 
     async def _load_injections(self) -> None:
         if totals := self.sessions.current:
-            query = partial(views.injections, session=totals.session.id, limit=_INJECTIONS)
+            query = partial(queries.injections, session=totals.session.id, limit=_INJECTIONS)
             await self.fetch(query, partial(self._show, totals))
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:  # type: ignore[override]

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from eunoe.history import browse, retention, search, storage
 from eunoe.history.turn_filters import Only
 from eunoe.memories import activity
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.web.pages.page_request import PageRequest
 
 _SESSIONS, _HITS, _TURNS = 30, 20, 40  # on a page
@@ -22,7 +22,7 @@ def sessions(request: PageRequest) -> Response:
 def injections(request: PageRequest) -> Response:
     totals = activity.session_totals(request.here, request.query.get("session", ""))
     skipped = (request.page - 1) * _INJECTIONS
-    latest = views.injections(request.here, totals.session.id, skipped + _INJECTIONS)[::-1]
+    latest = queries.injections(request.here, totals.session.id, skipped + _INJECTIONS)[::-1]
     has_older = totals.times > len(latest)
     return request.render("injections.html", totals=totals, injections=latest[skipped:], has_older=has_older)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from starlette.responses import Response
 
-from eunoe.api import curate, forms, save
+from eunoe.api import curate, edit_forms, save
 from eunoe.errors import EunoeError, NotFound
 from eunoe.memories import browse, read
 from eunoe.memories.workspace import Workspace
 from eunoe.text.diff import DiffLine
 from eunoe.text.i18n import _
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.http import errors
 from eunoe.ui.web.pages.page_request import PageRequest, parse_number
 
@@ -28,11 +28,11 @@ _VERBS: dict[str, Callable[[Workspace, int], read.Memory]] = {
 
 
 def new_form(request: PageRequest) -> Response:
-    return request.render("edit.html", memory=None, typed=forms.BLANK_FORM)
+    return request.render("edit.html", memory=None, typed=edit_forms.BLANK_FORM)
 
 
 def create(request: PageRequest) -> Response:
-    typed = forms.BLANK_FORM | _posted_fields(request)
+    typed = edit_forms.BLANK_FORM | _posted_fields(request)
     try:
         saved = save.save(request.here, **typed)
     except EunoeError as error:  # what was typed must not be lost with it
@@ -42,27 +42,29 @@ def create(request: PageRequest) -> Response:
 
 def edit_form(request: PageRequest) -> Response:
     memory, versions = _with_versions(request)
-    return _render_form(request, memory, {}, seen=forms.digests(forms.form_fields(memory)), version=len(versions))
+    return _render_form(
+        request, memory, {}, seen=edit_forms.digests(edit_forms.form_fields(memory)), version=len(versions)
+    )
 
 
 def edit(request: PageRequest) -> Response:
     """Save the edit form, or show it again with the diff if the memory was changed meanwhile."""
     memory, typed = read.get(request.here, request.id), _posted_fields(request)
-    seen = {name: request.form.get(f"seen_{name}", "") for name in forms.BLANK_FORM}
+    seen = {name: request.form.get(f"seen_{name}", "") for name in edit_forms.BLANK_FORM}
     version = parse_number(request.form.get("version", ""))
-    changes = {name: typed[name] for name, digest in forms.digests(typed).items() if digest != seen[name]}
+    changes = {name: typed[name] for name, digest in edit_forms.digests(typed).items() if digest != seen[name]}
     if not changes:
         return request.redirect(f"/memories/{memory.id}", "unchanged")
     try:
-        outcome = forms.submit(request.in_project(memory.project), memory.id, changes, seen)
+        outcome = edit_forms.submit(request.in_project(memory.project), memory.id, changes, seen)
     except EunoeError as error:
         status = errors.status(error)
         return _render_form(request, memory, typed, seen=seen, version=version, status=status, problem=str(error))
     if isinstance(outcome, save.Saved):
         return _redirect_saved(request, outcome, outcome.status)
     memory, versions = _with_versions(request)
-    current = forms.digests(forms.form_fields(memory))
-    theirs = views.diff(next((each for each in versions if each.number == version), None), versions[0])
+    current = edit_forms.digests(edit_forms.form_fields(memory))
+    theirs = queries.diff(next((each for each in versions if each.number == version), None), versions[0])
     if current["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
         theirs.append(DiffLine("+", f"[{memory.topic_key or ''}]"))
     return _render_form(request, memory, changes, seen=current, version=len(versions), status=409, theirs=theirs)
@@ -82,13 +84,13 @@ def _with_versions(request: PageRequest) -> tuple[read.Memory, list[browse.Versi
         return read.get(request.here, request.id), browse.versions(request.here, request.id)
 
 
-def _render_form(request: PageRequest, memory: read.Memory, typed: forms.Fields, **values: Any) -> Response:
-    return request.render("edit.html", memory=memory, typed=forms.form_fields(memory) | typed, **values)
+def _render_form(request: PageRequest, memory: read.Memory, typed: edit_forms.Fields, **values: Any) -> Response:
+    return request.render("edit.html", memory=memory, typed=edit_forms.form_fields(memory) | typed, **values)
 
 
-def _posted_fields(request: PageRequest) -> forms.Fields:
+def _posted_fields(request: PageRequest) -> edit_forms.Fields:
     """Return the form's memory fields, with the browser's CRLF line ends as LF."""
-    return {name: text.replace("\r\n", "\n") for name, text in request.form.items() if name in forms.BLANK_FORM}
+    return {name: text.replace("\r\n", "\n") for name, text in request.form.items() if name in edit_forms.BLANK_FORM}
 
 
 def _redirect_saved(request: PageRequest, saved: save.Saved, done: str) -> Response:

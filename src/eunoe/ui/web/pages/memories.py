@@ -7,18 +7,18 @@ from starlette.responses import Response
 
 from eunoe.api import search
 from eunoe.memories import project_list
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.web.pages.page_request import PageRequest
 
 PAGE = 30  # memories
-_SHELVES: dict[str, views.Shelf] = {name: name for name in get_args(views.Shelf)}
+_SHELVES: dict[str, queries.Shelf] = {name: name for name in get_args(queries.Shelf)}
 _LATEST = 6
 _VERSIONS = 10  # on a page: each costs a comparison
 
 
 def dashboard(request: PageRequest) -> Response:
-    latest = views.list_memories(request.here, request.only, limit=_LATEST).memories
-    return request.render("dashboard.html", figures=views.dashboard(request.here, request.only), latest=latest)
+    latest = queries.list_memories(request.here, request.only, limit=_LATEST).memories
+    return request.render("dashboard.html", figures=queries.dashboard(request.here, request.only), latest=latest)
 
 
 def projects(request: PageRequest) -> Response:
@@ -33,13 +33,13 @@ def browse(request: PageRequest) -> Response:
         return request.render("search.html", query=query, found=found)
     shelf = _SHELVES.get(request.query.get("shelf", ""), "current")
     skipped = (request.page - 1) * PAGE
-    page = views.list_memories(request.here, only, shelf=shelf, session=session, limit=PAGE, offset=skipped)
+    page = queries.list_memories(request.here, only, shelf=shelf, session=session, limit=PAGE, offset=skipped)
     return request.render("memories.html", page=page, skipped=skipped, shelf=shelf, session=session)
 
 
 def detail(request: PageRequest) -> Response:
-    found = views.detail(request.here, request.id)
+    found = queries.detail(request.here, request.id)
     steps = list(zip_longest(found.versions, found.versions[1:]))[(request.page - 1) * _VERSIONS :]
-    changes = [(version, views.diff(earlier, version)) for version, earlier in steps[:_VERSIONS]]
-    links = [(views.related_memory(each, request.id), each.reason) for each in found.relations]
+    changes = [(version, queries.diff(earlier, version)) for version, earlier in steps[:_VERSIONS]]
+    links = [(queries.related_memory(each, request.id), each.reason) for each in found.relations]
     return request.render("memory.html", detail=found, changes=changes, links=links, has_older=len(steps) > _VERSIONS)

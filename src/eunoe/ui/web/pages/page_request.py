@@ -15,7 +15,7 @@ from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.text import i18n
 from eunoe.text.i18n import _, labels
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.http import errors
 from eunoe.ui.http.rendering import PageRenderer
 from eunoe.ui.web.service import Service
@@ -40,7 +40,7 @@ class PageRequest:
         self.here = self.in_project(None if self.everywhere else self.chosen)
 
     def in_project(self, project: str | None) -> Workspace:
-        return views.in_project(self._served, project)
+        return queries.in_project(self._served, project)
 
     @property
     def id(self) -> int:

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from eunoe.api import check, curate
 from eunoe.memories import pairs, read
-from eunoe.ui import views
+from eunoe.ui import queries
 from eunoe.ui.web.pages.page_request import PageRequest, parse_number
 
 _PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
@@ -12,7 +12,7 @@ _PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
 
 def conflicts(request: PageRequest) -> Response:
     verdict = "conflicts_with" if request.query.get("shelf") == "open" else pairs.PENDING
-    found = views.list_pairs(request.here, request.only, verdict, _PAIRS)
+    found = queries.list_pairs(request.here, request.only, verdict, _PAIRS)
     counts = pairs.counts(request.here, request.only)
     return request.render("conflicts.html", pairs=found, verdict=verdict, counts=counts)
 
@@ -27,8 +27,8 @@ def judge(request: PageRequest) -> Response:
 
 
 def drifted(request: PageRequest) -> Response:
-    page = views.drifted(request.here, _DRIFTED)
-    return request.render("drifted.html", page=page, has_code=views.has_code(request.here))
+    page = queries.drifted(request.here, _DRIFTED)
+    return request.render("drifted.html", page=page, has_code=queries.has_code(request.here))
 
 
 def check_now(request: PageRequest) -> Response:

@@ -9,9 +9,9 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from eunoe.memories import confidential, sessions
-from eunoe.store import phrases, tombstones
+from eunoe.store import phrase_digests, tombstones
 from eunoe.store.database import AMONG, Database
-from eunoe.store.phrases import Key, Phrases
+from eunoe.store.phrase_digests import Key, Phrases
 from eunoe.system import clock
 from eunoe.text import distinctive, excision, terms
 
@@ -47,13 +47,13 @@ class QuoteMatcher:
                  JOIN versions v ON v.memory_id = m.id ORDER BY v.created_at"""
         rows = db.each(sql, json.dumps(uids), confidential.HOST)  # the host's name is also the assistant's session
         for memory_id, session, written_at, title, content, topic_key in rows:
-            body = phrases.words(content)
+            body = phrase_digests.words(content)
             self.words.update(terms.words(f"{title} {content} {topic_key}"))
             source = PassageSource(memory_id, written_at, len(body))
             for passage in distinctive.identifying_passages(title, content):
                 if staying and fold_alphanumeric(passage) in staying:
                     continue
-                key = self._passages.add(phrases.words(passage))
+                key = self._passages.add(phrase_digests.words(passage))
                 if self.sources.setdefault(key, source) is source and distinctive.may_be_stock(passage):
                     self.stock.add(key)
                 if len(self.sources) <= _MAX_PREFILTERED:
@@ -74,7 +74,7 @@ class QuoteMatcher:
         if self._prefilter and not self._prefilter.find_matches_as_indexes(fold_alphanumeric(text)):
             return frozenset()
         if hash(text) not in self._found:
-            self._found[hash(text)] = frozenset(each.key for each in self._passages.find(phrases.words(text)))
+            self._found[hash(text)] = frozenset(each.key for each in self._passages.find(phrase_digests.words(text)))
         return frozenset(key for key in self._found[hash(text)] if key in self.sources)
 
     def are_in(self, text: str, session: str | None = None) -> bool:
@@ -84,7 +84,7 @@ class QuoteMatcher:
     def are_repeated_in(self, text: str, session: str | None) -> bool:
         """Return whether a text has the whole of one of the memories, and is from the session that saved it."""
         own = self._by_session.get(sessions.base_id(session or ""))
-        return own is not None and any(own.find(phrases.words(text)))
+        return own is not None and any(own.find(phrase_digests.words(text)))
 
     def disregard(self, keys: Iterable[Key]) -> None:
         """Stop treating these passages as quotations, since they have turned out to be commonplace."""
@@ -95,7 +95,7 @@ class QuoteMatcher:
     def cut_from(self, text: str, keys: Collection[Key]) -> str:
         """Return a text with `[erased]` in place of these passages, and of the memories' sentences next to them."""
         pieces = excision.tokens(text)
-        words_of = [phrases.words(piece[0]) for piece in pieces]
+        words_of = [phrase_digests.words(piece[0]) for piece in pieces]
         words, starts = list(chain.from_iterable(words_of)), list(accumulate(map(len, words_of), initial=0))
         quoted = {n for key, start, stop in self._passages.find(words) if key in keys for n in range(start, stop)}
         copied = {n for _, start, stop in self._sentences(keys).find(words) for n in range(start, stop)}
@@ -119,7 +119,7 @@ class QuoteMatcher:
         for content in self._db.column(sql, json.dumps(ids)):
             for sentence in distinctive.sentences(content):
                 if not self.passages_in(sentence) - set(keys):
-                    found.add(phrases.words(sentence))
+                    found.add(phrase_digests.words(sentence))
         return found
 
 

@@ -16,9 +16,9 @@ from pydantic_ai.exceptions import ModelAPIError, UserError
 from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTCredentials, OpenAIChatGPTOAuthFlow
 
 from eunoe.errors import Invalid, Unavailable
-from eunoe.llm import account, chatgpt
-from eunoe.llm.account import SIGN_IN, Account
+from eunoe.llm import chatgpt, chatgpt_account
 from eunoe.llm.answers import error_detail
+from eunoe.llm.chatgpt_account import SIGN_IN, Account
 from eunoe.text import display
 
 TIMEOUT = 600.0  # seconds
@@ -29,11 +29,11 @@ _Print = Callable[[str], None]
 
 async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Print, *, is_new: bool) -> Account:
     """Sign in through the browser and save the account. From another machine, the user pastes the redirect's URL."""
-    with account.locked(home):
-        before = account.load(home)
+    with chatgpt_account.locked(home):
+        before = chatgpt_account.load(home)
         if not before.host_id:
             before = msgspec.structs.replace(before, host_id=uuid.uuid4().urn)
-            account.save(home, before)
+            chatgpt_account.save(home, before)
     client_id, redirect = None if is_new else before.client_id or None, f"http://127.0.0.1:{_free_port()}/auth/callback"
     flow = OpenAIChatGPTOAuthFlow(app_name="Eunoe", host_id=before.host_id, client_id=client_id, redirect_uri=redirect)
     tasks = [asyncio.create_task(way) for way in (flow.exchange_code_from_callback(), _from_paste(flow, pasted, note))]
@@ -54,8 +54,8 @@ async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Pr
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
     after = Account(before.host_id, given.client_id, _email(given), chatgpt.to_tokens(given))
-    with account.locked(home):
-        account.save(home, after)
+    with chatgpt_account.locked(home):
+        chatgpt_account.save(home, after)
     return after
 
 
@@ -76,9 +76,9 @@ async def _from_paste(flow: OpenAIChatGPTOAuthFlow, urls: AsyncIterator[str], no
 
 def sign_out(home: str) -> bool:
     """Delete the tokens, and return whether OpenAI has also revoked them."""
-    with account.locked(home):
-        before = account.load(home)
-        account.save(home, Account(before.host_id, before.client_id))
+    with chatgpt_account.locked(home):
+        before = chatgpt_account.load(home)
+        chatgpt_account.save(home, Account(before.host_id, before.client_id))
     if before.tokens:
         form = {"token": before.tokens.refresh_token, "token_type_hint": "refresh_token", "client_id": before.client_id}
         with suppress(httpx2.HTTPError):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eunoe.doctor import activity, code, environment, files, indexes, reflection, stores, sync
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding, Severity
 from eunoe.errors import EunoeError, Invalid
-from eunoe.hooks import notices
+from eunoe.hooks import failure_notices
 from eunoe.hosts import callers
 from eunoe.memories import confidential
 from eunoe.store import backups, faults
@@ -126,7 +126,7 @@ def quick_status(context: CheckContext) -> QuickStatus:
                   WHERE deleted_at IS NULL AND {confidential.visible_sql(here.db, "m")}"""
         name, (own, total) = here.name, here.db.row(sql, here.project and here.project.id)
     if failure := jobs.BACKUP.backoff.cause(context.home):
-        report.checks.append(CheckResult("backups", "warning", notices.BACKUP_FAILED.format(failure), ""))
+        report.checks.append(CheckResult("backups", "warning", failure_notices.BACKUP_FAILED.format(failure), ""))
     last = next((each.made_at for each in backups.listing(context.home)), None)
     return QuickStatus(report.healthy, context.home, name, own, total, last, report.checks)
 

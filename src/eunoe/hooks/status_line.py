@@ -20,7 +20,7 @@ class _English:
         return one if count == 1 else many
 
 
-def status_line(injection: Injection, settings: Settings, language: str = "") -> str:
+def compose(injection: Injection, settings: Settings, language: str = "") -> str:
     """Return the line that tells the user what was injected, in their language, or "". `voice` must not be off."""
     reasons = [each for each in injection.reasons if settings.voice == "all" or each == "reminder"]
     ids = list(dict.fromkeys(each.memory_id for each in injection.memories))

@@ -3,44 +3,44 @@
 import re
 
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.records import Kind
-from eunoe.anchors.scope import Scope
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors.resolve_context import ResolveContext
+from eunoe.anchors.source_file import SourceFile
+from eunoe.anchors.statuses import Kind
 from eunoe.anchors.storage import Anchor
-from eunoe.code import query_parser, roles
+from eunoe.code import file_roles, query_parser
 
 _MAX_SOURCE = 20_000  # characters kept of a definition, to say later what changed
 
 
-def resolve(scope: Scope, mention: Mention) -> Anchor | None:
+def resolve(context: ResolveContext, mention: Mention) -> Anchor | None:
     """Return the anchor for a mentioned name, if it has one definition in the cited files, or else in any file."""
-    matches = _defining([*scope.files.values(), *scope.sources(scope.ambiguous)], mention)
-    if not matches and _may_be_elsewhere(scope, mention):
-        matches = _defining(scope.search(mention, mention.name), mention)
-        matches = [each for each in matches if roles.classify(each[0].path) != "test"] or matches
-        matches = [each for each in matches if each[0].path.startswith(f"{scope.subfolder}/")] or matches
-    return make_anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
+    matches = _defining([*context.files.values(), *context.sources(context.ambiguous)], mention)
+    if not matches and _may_be_elsewhere(context, mention):
+        matches = _defining(context.search(mention, mention.name), mention)
+        matches = [each for each in matches if file_roles.classify(each[0].path) != "test"] or matches
+        matches = [each for each in matches if each[0].path.startswith(f"{context.subfolder}/")] or matches
+    return make_anchor(context, mention, *matches[0]) if len(matches) == 1 else None
 
 
-def make_anchor(scope: Scope, mention: Mention, source: SourceFile, full_name: str) -> Anchor:
+def make_anchor(context: ResolveContext, mention: Mention, source: SourceFile, full_name: str) -> Anchor:
     """Return the anchor for a definition, with its fingerprint, and add its file to the text's cited files."""
-    scope.files.setdefault(source.path, source)
+    context.files.setdefault(source.path, source)
     symbol, fingerprint, text, *_ = source.defined(full_name)
     # A long variable is a component or a schema that a call makes, and no value to quote.
     is_value = symbol.kind == "constant" or (symbol.kind == "variable" and text.count("\n") < 3)
     kind: Kind = "value" if is_value else "class" if symbol.kind == "class" else "symbol"
-    made = scope.anchor(kind, mention, source.path, symbol.line, name=full_name)
+    made = context.anchor(kind, mention, source.path, symbol.line, name=full_name)
     is_default = symbol.kind == "variable" and symbol.owner  # a field, which is there to be given other values
-    if is_value and not is_default and scope.contradicts(mention, text):
+    if is_value and not is_default and context.contradicts(mention, text):
         return made._replace(was=mention.value)
     duplicates = "\n".join(_duplicates(source, full_name))
     return made._replace(fingerprint=fingerprint, was=text[:_MAX_SOURCE], others=duplicates)
 
 
-def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
+def _may_be_elsewhere(context: ResolveContext, mention: Mention) -> bool:
     """Return whether to seek a name beyond the cited files: if they do not use it, or it is a constant or a call."""
-    is_used = any(source.find(mention.name) for source in scope.files.values())
-    return not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text
+    is_used = any(source.find(mention.name) for source in context.files.values())
+    return not is_used or mention.name.isupper() or f"{mention.text}(" in context.text
 
 
 def _defining(sources: list[SourceFile], mention: Mention) -> list[tuple[SourceFile, str]]:

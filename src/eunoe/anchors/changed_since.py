@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from eunoe.anchors import assignments, status_cache, storage
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors import config_values, status_cache, storage
+from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.errors import Invalid, Unavailable
@@ -46,7 +46,7 @@ def _cited_content(anchor: Anchor, source: SourceFile | None) -> object:
         case "symbol" | "class" | "value":
             return source.defined(anchor.name).fingerprint if anchor.name in source.symbols else None
         case "setting":
-            return list(assignments.find_values(source, anchor.name).values()) or None
+            return list(config_values.find_values(source, anchor.name).values()) or None
         case "dependency":
-            return (assignments.find_version(source, anchor.name) or (0, None))[1]
+            return (config_values.find_version(source, anchor.name) or (0, None))[1]
     return bool(source.find(anchor.name)) or None

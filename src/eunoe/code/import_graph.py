@@ -3,7 +3,7 @@
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from eunoe.code import lexical, tokenizer
+from eunoe.code import source_regex, tokenizer
 from eunoe.code.imports import ImportResolver, Target
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Import, Symbol
@@ -91,10 +91,10 @@ class CodeGraph:
         return f"* as {found.alias}" not in self.lines(file)[found.line - 1]
 
     def _default_name(self, file: CodeFile) -> str:
-        return lexical.default_export(self.lines(file), self.top_names(file))
+        return source_regex.default_export(self.lines(file), self.top_names(file))
 
     def _code(self, file: CodeFile) -> list[str]:
-        return lexical.code_only(self.lines(file), self.family(file.path))
+        return source_regex.code_only(self.lines(file), self.family(file.path))
 
     def _symbol_at(self, file: CodeFile) -> dict[int, Symbol]:
         """Return the innermost definition at each line."""

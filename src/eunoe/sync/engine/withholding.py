@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from eunoe.memories import kinds
 from eunoe.store.database import AMONG, Database
-from eunoe.sync.engine import stored
+from eunoe.sync.engine import row_records
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import merge_rule
 from eunoe.sync.protocol.records import FORMAT, Version, Withdrawal
@@ -90,7 +90,7 @@ def offer_again(channel: Channel, memory: str) -> None:
 
 def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
     """Return a memory's versions for merging. Unsent earlier ones lose their text, since no other device has it."""
-    versions, withdrawals = stored.versions_of(db, memory), stored.withdrawals(db, memory)
+    versions, withdrawals = row_records.versions_of(db, memory), row_records.withdrawals(db, memory)
     sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
     sent = set(db.column(sql, json.dumps([each.uid for each in versions])))
     graph = merge_rule.VersionGraph[Version | Withdrawal]([*withdrawals, *versions])

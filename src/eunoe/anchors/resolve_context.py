@@ -3,11 +3,11 @@
 import re
 from typing import Protocol
 
-from eunoe.anchors import assignments
+from eunoe.anchors import config_values
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.path_index import PathIndex
-from eunoe.anchors.records import Kind
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors.source_file import SourceFile
+from eunoe.anchors.statuses import Kind
 from eunoe.anchors.storage import Anchor
 from eunoe.anchors.working_tree import WorkingTree
 
@@ -29,7 +29,7 @@ class CodeView(Protocol):
         """Return the files that may contain a word."""
 
 
-class Scope:
+class ResolveContext:
     """A text, the view of the code that it is resolved against, and the files that it has cited so far."""
 
     def __init__(self, text: str, view: CodeView, tree: WorkingTree, subfolder: str = "") -> None:
@@ -51,6 +51,6 @@ class Scope:
     def contradicts(self, mention: Mention, actual: str) -> bool:
         """Return whether the text states another value for a mention than the `actual` one in the code."""
         is_claimed = mention.value and mention.tense == "holds" and not mention.is_hypothetical
-        if not (is_claimed and re.fullmatch(assignments.LITERAL, actual)):
+        if not (is_claimed and re.fullmatch(config_values.LITERAL, actual)):
             return False
-        return assignments.are_comparable(mention.value, actual) and not assignments.occurs_in(actual, self.text)
+        return config_values.are_comparable(mention.value, actual) and not config_values.occurs_in(actual, self.text)

@@ -4,7 +4,7 @@ import math
 import re
 from itertools import pairwise
 
-from eunoe.anchors.source import SourceFile
+from eunoe.anchors.source_file import SourceFile
 
 LITERAL = r"""-?\d[\w.]*|"[^"]*"|'[^']*'|(?i:true|false|none|null|nil)"""
 _UP_TO_VERSION = (

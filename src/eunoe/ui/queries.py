@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from eunoe import anchors
-from eunoe.anchors.records import DRIFTED
+from eunoe.anchors.statuses import DRIFTED
 from eunoe.api import check
 from eunoe.memories import activity, filters, pairs, projects, read
 from eunoe.memories.browse import MemoryPage, Version

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from eunoe.anchors import assignments
-from eunoe.anchors.source import space_tokens
+from eunoe.anchors import config_values
+from eunoe.anchors.source_file import space_tokens
 from eunoe.text import display
 
 _MAX_COMPARED = 1500  # tokens, from where the two first differ: the comparison is quadratic
@@ -16,7 +16,7 @@ _KEYWORDS = "return export import static public private function string number b
 
 def distinctive_words(text: str) -> set[str]:
     """Return the words and numbers that are too particular to be in both a memory and some code by chance."""
-    found = re.findall(_DISTINCTIVE, assignments.ungroup_digits(text))
+    found = re.findall(_DISTINCTIVE, config_values.ungroup_digits(text))
     return {word.lower() for word in found}.difference(_KEYWORDS.split())
 
 

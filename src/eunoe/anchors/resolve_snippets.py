@@ -1,0 +1,108 @@
+"""Resolving the mentions that are not definitions: quotes, settings, scripts, dependencies and removals."""
+
+import re
+
+from eunoe.anchors import config_values
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.resolve_context import ResolveContext
+from eunoe.anchors.source_file import PROSE, SourceFile
+from eunoe.anchors.storage import Anchor
+from eunoe.code import file_roles, languages
+
+_CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")
+_MAX_MANIFESTS = 30
+
+
+def quote(context: ResolveContext, mention: Mention) -> Anchor | None:
+    """Return the anchor for a mention that is no definition: a setting of that name, or the line that contains it."""
+    if len(re.sub(r"\W", "", mention.text)) < 3:
+        return None
+    # `client.retryMs` may be written `this.retryMs`.
+    may_drop_owner = mention.kind == "name" and mention._replace(text=mention.name).is_distinctive
+    for wanted in dict.fromkeys([mention.text, mention.name] if may_drop_owner else [mention.text]):
+        files = _files_with(context, mention, wanted)
+        for source in files if mention.kind == "name" else ():
+            if setting := _setting(context, mention, source, wanted):
+                return setting
+        if not mention.is_plain and (quoting := [source for source in files if source.find(wanted)]):
+            return _text(context, mention, wanted, quoting)
+    return None
+
+
+def script(context: ResolveContext, mention: Mention) -> Anchor | None:
+    """Anchor `npm run build` to the key `build` of a package.json, or `make build` to a target."""
+    files = [source for source in script_files(context, mention) if source.find(script_key(mention))]
+    return _text(context, mention, script_key(mention), files) if files else None
+
+
+def script_files(context: ResolveContext, mention: Mention) -> list[SourceFile]:
+    """Return the Makefiles or package.json files that could define a mentioned script."""
+    return context.sources(context.view.names.named(mention.value)[:_MAX_MANIFESTS])
+
+
+def script_key(mention: Mention) -> str:
+    return f"{mention.text.split()[-1]}:"
+
+
+def dependency(context: ResolveContext, mention: Mention) -> Anchor | None:
+    """Anchor a package's version to the manifest that requires that version."""
+    if (found := find_declaration(context, mention)) and config_values.versions_agree(mention.value, found[2]):
+        return context.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
+    return None
+
+
+def find_declaration(context: ResolveContext, mention: Mention) -> tuple[str, int, str] | None:
+    """Return the manifest, line and version that require a package: the nearest that agrees, or else any."""
+
+    def distance(path: str) -> tuple[bool, bool, int, str]:
+        return path not in context.files, not path.startswith(context.subfolder), path.count("/"), path
+
+    manifests = context.sources(sorted(context.view.names.manifests, key=distance)[:_MAX_MANIFESTS])
+    versions = [(each.path, *found) for each in manifests if (found := config_values.find_version(each, mention.text))]
+    return max(versions, key=lambda each: config_values.versions_agree(mention.value, each[2]), default=None)
+
+
+def absence(context: ResolveContext, mention: Mention) -> Anchor | None:
+    """Anchor a name that the text says was removed from the one file it cites, so that its return is a change."""
+    if mention.kind != "name" or len(context.files) != 1 or mention.is_plain or not mention.is_distinctive:
+        return None
+    (source,) = context.files.values()
+    is_absent = source.symbols and not source.find(mention.name)
+    return context.anchor("absence", mention, source.path, name=mention.name) if is_absent else None
+
+
+def _files_with(context: ResolveContext, mention: Mention, wanted: str) -> list[SourceFile]:
+    """Return the cited files that contain `wanted`; or with none cited, the repository's only such file."""
+
+    def has_it(source: SourceFile) -> bool:
+        if mention.kind != "name":
+            return bool(source.find(wanted))
+        is_prose = languages.extension(source.path) in PROSE  # which only speaks of the name
+        return not is_prose and bool(source.find(wanted) or config_values.find_values(source, wanted))
+
+    if context.files:
+        return list(filter(has_it, context.files.values()))
+    owner = mention.text.removesuffix(wanted)[:-1]
+    files = [each for each in context.search(mention, mention.longest_word) if each.contains(owner) and has_it(each)]
+    files = [each for each in files if file_roles.classify(each.path) != "test"] or files
+    return files if len(files) == 1 else []
+
+
+def _setting(context: ResolveContext, mention: Mention, source: SourceFile, name: str) -> Anchor | None:
+    """Anchor a config key that has one value, or an assignment in code of a literal that the text states."""
+    values, is_config = config_values.find_values(source, name), languages.extension(source.path) in _CONFIG
+    for line, value in values.items() if mention.value or not mention.is_plain else ():
+        is_stated = config_values.occurs_in(value, mention.value or context.text)
+        if (is_config and (is_stated or len(values) == 1)) or (
+            is_stated and re.fullmatch(config_values.LITERAL, value)
+        ):
+            was = mention.value if context.contradicts(mention, value) else value
+            return context.anchor("setting", mention, source.path, line, name=name, was=was)
+    return None
+
+
+def _text(context: ResolveContext, mention: Mention, wanted: str, files: list[SourceFile]) -> Anchor:
+    first, others = files[0], "\n".join(each.path for each in files[1:])
+    line = first.find(wanted)[0]
+    was = first.code_lines[line - 1].strip()[:300]
+    return context.anchor("text", mention, first.path, line, name=wanted, was=was, others=others)
