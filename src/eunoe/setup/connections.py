@@ -42,7 +42,7 @@ class HostOutcome(NamedTuple):
 
 
 def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Connection]:
-    """Choose the hosts for `eunoe setup`: those named, or else all that can be disconnected, refreshed or connected."""
+    """Choose the hosts for `eunoe setup`: those named, or else all that fit. A refresh takes only connected ones."""
     chosen = list(dict.fromkeys(map(current, named)))
     if refresh:
         return [each for each in chosen or known() if is_recorded(each) and is_connected(each)]
