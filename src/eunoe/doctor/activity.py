@@ -62,7 +62,7 @@ def check_faults(context: CheckContext) -> Iterator[Finding]:
 
 
 def check_saves(context: CheckContext) -> Iterator[Finding]:
-    """Warn if agents have worked for a week without saving. Imports and automatic summaries do not count."""
+    """Report the time of the last save, or warn if agents have edited files for a week and saved no memory."""
     db, now = context.here.db, clock.now()
     sql = "SELECT created_at FROM versions WHERE origin IN ('user', 'agent') AND type != ? ORDER BY id DESC LIMIT 1"
     saved_at = db.value(sql, kinds.SUMMARY)

@@ -74,7 +74,7 @@ class Report(NamedTuple):
 
 
 def select(name: str) -> list[Check]:
-    """Return the check with this name, or for "" all of them."""
+    """Return a list of the doctor's check with this name, or for "" of all. Raises `Invalid` for an unknown name."""
     if not (found := [check for check in CHECKS if name in ("", check.code)]):
         codes = [each.code for each in sorted(CHECKS, key=lambda each: not each.needs_store)]
         raise Invalid(f"There is no check {name[:40]!r}. The checks are: {', '.join(codes)}.")

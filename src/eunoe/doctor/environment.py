@@ -46,7 +46,7 @@ def make_private(context: CheckContext, progress: Progress) -> str:
 
 
 def _owned_paths(home: str) -> list[str]:
-    """Return Eunoe's paths in the home, which must be private. A folder shared with the user's files is left out."""
+    """Return Eunoe's own files and folders in the home, without the folders that also hold the user's files."""
     files, trees, folders = owned_paths.find(home)
     own = {path for path in [*files, *trees, *folders] if os.path.exists(path)}
     readable = (path for path in folders if os.access(path, os.R_OK) and not path.endswith(".eunoe"))

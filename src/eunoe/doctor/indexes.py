@@ -51,7 +51,7 @@ def check_history(context: CheckContext) -> Iterator[Finding]:
 
 
 def rebuild_history(context: CheckContext, progress: Progress) -> str:
-    """Rebuild history's index, or salvage a damaged history: it has no backups, and hosts delete old transcripts."""
+    """Rebuild history's search index or, failing that, set the database aside and salvage its readable rows."""
     home = context.home
     with suppress(Damaged, QueryFailed):
         with closing(storage.connect(home)) as db:

@@ -50,7 +50,7 @@ def rebuild_store(context: CheckContext, progress: Progress) -> str:
 
 
 def check_write(context: CheckContext) -> Iterator[Finding]:
-    """Check that the store can be written: try a save and roll it back, then commit a dummy row and read it back."""
+    """Check that the store can be written: roll back a trial save, then commit, read back and delete a dummy row."""
     here, db, word = context.here, context.here.db, new_uid()
     found, name = [], f"trial:{word}"
     with suppress(_Rollback), db.write():

@@ -46,7 +46,7 @@ PROBES = {
 
 
 def install(name: str, source: Path | None, progress: Progress) -> Model:
-    """Install an embedding model from a folder, or from the Hugging Face hub. A failure leaves the previous one."""
+    """Install an embedding model from a folder or from Hugging Face, replacing one of that name only on success."""
     disk.make_folder(catalog.root())
     with tempfile.TemporaryDirectory(prefix=".preparing-", dir=catalog.root(), ignore_cleanup_errors=True) as scratch:
         target = Path(scratch, "model")
@@ -61,13 +61,13 @@ def install(name: str, source: Path | None, progress: Progress) -> Model:
 
 
 def is_default_model(folder: Path) -> bool:
-    """Return whether a folder's files appear to be the default model's, rather than another model's ONNX export."""
+    """Return whether to take a folder for the default embedding model: it has that one's config, or no ONNX file."""
     config = folder / "config.json"
     return not _find_graph(folder) or (config.is_file() and _sha256(config) == _SHA256["config.json"])
 
 
 def calibrate(encoder: Encoder) -> tuple[float, float] | None:
-    """Return the scale and offset that map an encoder's cosines onto the default model's, or None if none do."""
+    """Return the scale and offset that map a model's similarities onto the default's; None if it is useless."""
     questions = np.array([encoder.query(question) for question in PROBES])
     cosines = questions @ np.array([encoder.passage(answer) for answer in PROBES.values()]).T
     is_pair = np.eye(len(PROBES), dtype=bool)

@@ -38,7 +38,7 @@ def configuration(source: Path) -> Any:
 
 
 def arrays(source: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Yield the model's converted weights by name, in file order. The graph holds offsets: rebuild it on a change."""
+    """Yield the default model's weights by name, quantised to 8 bits, in the order that its ONNX graph expects."""
     config, tensors = configuration(source), _read_bfloat16(source)
     rotation = np.ones((1, 1), np.float32)
     while len(rotation) < BLOCK:

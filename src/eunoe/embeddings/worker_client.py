@@ -19,7 +19,7 @@ call_in_process: Callable[[catalog.Model, float], WorkerCall] | None = None
 
 
 def model_for(settings: Settings) -> catalog.Model:
-    """Return the installed model that the settings choose. Raises `Unavailable` if search by meaning cannot run."""
+    """Return the embedding model that the settings name. Raises `Unavailable` if it is missing or switched off."""
     if not settings.semantic_search:
         raise Unavailable(SEMANTIC_SEARCH_IS_OFF)
     if model := catalog.find(settings.model):
@@ -28,7 +28,7 @@ def model_for(settings: Settings) -> catalog.Model:
 
 
 def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -> WorkerCall:
-    """Open a call to the worker, starting one if necessary and waiting up to `wait` seconds for it."""
+    """Connect to the worker, starting one or replacing an outdated one. Raises `Unavailable` after `wait` seconds."""
     model, deadline = model_for(settings), time.monotonic() + wait
     if call_in_process:
         return call_in_process(model, timeout)
@@ -82,7 +82,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def _start(home: str) -> None:
-    """Start a worker, unless one runs or is backing off. Each start counts as a failure until the worker serves."""
+    """Start a worker unless one is running or starting. Raises `Unavailable` while backing off from a failed start."""
     backoff = jobs.WORKER.backoff
     try:
         if worker_protocol.is_running(home):

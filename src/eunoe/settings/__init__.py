@@ -151,7 +151,7 @@ def is_set(home: str, name: str) -> bool:
 
 
 def _resolve(home: str) -> _Resolved:
-    """Combine the settings file and the variables, with safe values for any privacy setting that cannot be read."""
+    """Return the settings from the file and the variables, and their problems. Unclear privacy settings fail safe."""
     file = _read(home)
     values, problems, doubted = dict(file.values), list(file.problems), set(file.doubted)
     variables = [name for name in os.environ if name.upper().startswith("EUNOE_") and os.environ[name]]
@@ -196,7 +196,7 @@ def validate_name(name: str) -> str:
 
 
 def convert(name: str, value: object) -> Any:
-    """Convert a value to a setting's type. Raises `Invalid` if the setting does not allow it."""
+    """Validate a value for a setting, and convert it to that setting's type. Raises `Invalid` if it is not allowed."""
     name, text = validate_name(name), str(value).strip()
     default = Settings._field_defaults[name]
     if isinstance(default, bool):
@@ -265,7 +265,7 @@ def _normalise(name: str) -> str:
 
 
 def _read(home: str) -> _ParsedFile:
-    """Read and validate `settings.toml`, from a cache if possible, since a TOML parser is slow to import."""
+    """Read and validate `settings.toml`, through a cache file that it keeps, since a TOML parser is slow to import."""
     cache = os.path.join(home, "settings.cache")
     try:
         if not (status := _stat(home)):
@@ -310,7 +310,7 @@ def _unreadable(home: str, why: str) -> Invalid:
 
 
 def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
-    """Parse the file's text into names with their values, and its unreadable lines by number."""
+    """Parse the text of `settings.toml` into names with their values, and its unreadable lines by number."""
     if (whole := _try_toml(text)) is not None and not any(isinstance(value, dict) for value in whole.values()):
         return list(whole.items()), {}
     given, broken = list[tuple[str, Any]](), {}
@@ -325,7 +325,7 @@ def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
 
 
 def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _ParsedFile:
-    """Convert the file's values to their settings' types, noting each problem and the settings it puts in doubt."""
+    """Convert the values of `settings.toml` to their types, listing problems and the settings that they may affect."""
     values, problems, doubted = dict[str, Any](), list[str](), list[str]()
     ineffective = []  # the names in lines that set nothing, though they were meant to
     for number, line in broken.items():
@@ -350,7 +350,7 @@ def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _ParsedFi
 
 
 def _intended_settings(name: str, values: dict[str, Any]) -> list[str]:
-    """Guess which settings a faulty line of the file was meant to set, from its name."""
+    """Guess which settings a faulty line of `settings.toml` was meant to set, from the name in it."""
     from difflib import get_close_matches
 
     if found := get_close_matches(name, Settings._fields, n=1, cutoff=0.8) or _protections_resembling(name):

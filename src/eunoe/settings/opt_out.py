@@ -19,7 +19,7 @@ _EXPIRED = "earlier"  # keeps the expired `.off` files as lines, since a transcr
 
 
 def off_reason(home: str, folder: str) -> str | None:
-    """Return why Eunoe is off in a folder (a variable, a folder at or above it, or `UNREADABLE`), or else None."""
+    """Return why Eunoe is off in a folder (a variable's name, a switched-off folder or `UNREADABLE`), or None."""
     if (value := os.environ.get("EUNOE_OFF")) and settings.parse_bool(value) is not False:
         return "EUNOE_OFF"
     if os.environ.get(AS_MODEL):
@@ -48,7 +48,7 @@ def was_off_until(home: str, folder: str) -> float:
 
 
 def record_skipped_session(home: str, session: str, *, off_in: str = "") -> None:
-    """Record that a hook skipped a session, so its transcript so far is not read. `off_in` is where Eunoe is off."""
+    """Record that a session was not captured up to now, and expire old records. `off_in` is the opted-out folder."""
     if not os.path.isdir(home):
         return
     path, now = _session_file(home, session) + (_OFF if off_in else ""), clock.now()
@@ -61,7 +61,7 @@ def record_skipped_session(home: str, session: str, *, off_in: str = "") -> None
 
 
 def _expire_sessions(home: str) -> None:
-    """Delete the old records of skipped sessions. Those where Eunoe was off are kept as lines of one file."""
+    """Delete the files of sessions skipped over 90 days ago, keeping those where Eunoe was off as lines of one file."""
     for entry in os.scandir(os.path.join(home, SKIPPED_SESSIONS)):
         with suppress(FileNotFoundError):
             if entry.name != _EXPIRED and (at := entry.stat().st_mtime) < clock.now() - SKIPPED_RETENTION:
@@ -72,7 +72,7 @@ def _expire_sessions(home: str) -> None:
 
 
 def skipped_until(home: str, session: str) -> float:
-    """Return when a hook last skipped a session. Anything older than the records counts as skipped."""
+    """Return the time up to which a session must not be read: when a hook last skipped it, or else 90 days ago."""
     note = _session_file(home, session)
     return max(disk.mtime(note), disk.mtime(note + _OFF), clock.now() - SKIPPED_RETENTION)
 
@@ -133,7 +133,7 @@ def _enclosing_folders(folder: str) -> list[str]:
 
 
 def set_folder(home: str, folder: str, *, on: bool) -> None:
-    """Switch Eunoe on or off in a folder and all below it."""
+    """Add a folder to the list of those where Eunoe is off or, with `on`, take it off the list and record when."""
     folder = os.path.realpath(folder)
     if "\n" in folder or "\r" in folder:
         raise Invalid("That folder has a line break in its path, which the list cannot hold. Name one above it.")
@@ -175,7 +175,7 @@ def _unreadable(file: str, why: str) -> Invalid:
 
 
 def _read_list(home: str, name: str) -> dict[str, str]:
-    """Read a file of tab-separated lines, each a path and its `dir_identity` snapshot (or, in `ENDED`, a time)."""
+    """Read a file of tab-separated lines into a dict, from a path or name to its folder identity or time."""
     lines = filter(str.strip, disk.read(os.path.join(home, name)).split("\n"))
     parts = (line.rpartition("\t") if "\t" in line else (line, "", "") for line in lines)  # a path can hold a tab
     return {path: identity or "[]" for path, _, identity in parts}

@@ -195,7 +195,7 @@ class SettingWarning(ConfigEdit):
 
 
 def merged(old: object, ours: dict[str, Any]) -> dict[str, Any]:
-    """Merge Eunoe's keys into an entry, recursively. None removes a key, and `_USER_CHOICES` keep their values."""
+    """Return a config entry with Eunoe's keys merged in. None removes a key; a user's choice such as `trust` stays."""
     new = dict(old) if isinstance(old, dict) else {}
     for key, value in ours.items():
         if isinstance(value, dict):

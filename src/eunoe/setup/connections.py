@@ -42,7 +42,7 @@ class HostOutcome(NamedTuple):
 
 
 def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Connection]:
-    """Choose the hosts for `eunoe setup`: those named, or else all that fit. A refresh takes only connected ones."""
+    """Choose the hosts to set up: those named, or else all installed ones; to refresh or leave, the connected ones."""
     chosen = list(dict.fromkeys(map(current, named)))
     if refresh:
         return [each for each in chosen or known() if is_recorded(each) and is_connected(each)]
@@ -70,7 +70,7 @@ def disconnect_all(chosen: Sequence[Connection], *, dry_run: bool) -> list[HostO
 
 
 def current(host: Host) -> Connection:
-    """Return a host's connection for this environment, with the choices that it was last connected with."""
+    """Return a host's connection as set-up recorded it for its current config folder, or else one with the defaults."""
     place = (host.name, host.moved())
     return next((each for each in manifest.load().connections if (each.host, each.moved) == place), Connection(*place))
 
@@ -83,12 +83,12 @@ def known() -> list[Connection]:
 
 
 def is_recorded(connection: Connection) -> bool:
-    """Return whether set-up connected the host to this home, and not to one in another EUNOE_HOME."""
+    """Return whether this home's `hosts.json` records that set-up made this connection to a host."""
     return connection in manifest.load().connections
 
 
 def is_connected(connection: Connection) -> bool:
-    """Return whether the host has Eunoe's MCP entry. An unreadable file counts if set-up once wrote to it."""
+    """Return whether a host's config has Eunoe's MCP entry; or, if it cannot be read, whether set-up connected it."""
     entries = [edit for edit in host_config.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
@@ -97,7 +97,7 @@ def is_connected(connection: Connection) -> bool:
 
 
 def plan_connect(connection: Connection, tools: Sequence[str]) -> SetupPlan:
-    """Plan the edits that connect a host. Of hosts that share a commands folder, the first in the catalog writes it."""
+    """Plan the config edits that connect a host, leaving out files that an earlier connected host already writes."""
     earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
     written = _wanted_by(filter(is_recorded, earlier))
     edits = host_config.edits_for(connection, launch.current(), tools)
@@ -128,7 +128,7 @@ def manual_steps(plan: SetupPlan) -> list[str]:
 
 
 def apply(plan: SetupPlan) -> None:
-    """Write a plan's changes, and record them in the manifest."""
+    """Write the planned changes to a host's files, backing them up at its first set-up, and update `hosts.json`."""
     for change in plan.changes:
         host_files.require_writable(change)
     record, place = manifest.load(), (plan.connection.host, plan.connection.moved)
@@ -167,7 +167,7 @@ def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
 
 
 def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool) -> SetupPlan:
-    """Work out the file changes that these edits would make. If the host is `leaving`, all are removals."""
+    """Work out how these edits would change a host's files, writing nothing. With `leaving`, all are removals."""
     if leaving:
         edits = [replace(edit, is_wanted=False) for edit in edits]
     wanted = {_identity(edit) for edit in edits if edit.is_wanted}

@@ -28,7 +28,7 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
         return host.path(file, connection.moved)
 
     def candidates(files: Sequence[str], *tests: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
-        """Yield each alternative file and whether to use it: the first that passes a test, or else the last."""
+        """Yield each alternative config file and whether to use it: the first to pass a test, or else the last."""
         chosen = next((file for test in tests for file in map(path, files) if test(file)), path(files[-1]))
         return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
 
@@ -77,7 +77,7 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
 
 
 def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
-    """Return the host with another's workspace variable if they share a servers file, so both write one entry."""
+    """Return a host's description, with the project-folder variable of any host that shares its MCP config file."""
     real = set(map(os.path.realpath, files))
     for other in HOSTS.values():
         if other.server.workspace and any(os.path.realpath(other.path(file)) in real for file in other.server.files):

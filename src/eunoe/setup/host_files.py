@@ -35,7 +35,7 @@ class HostFileChange(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
     def diff(self) -> str:
-        """Return a diff without context and with the user's values masked, since any of them may be a secret."""
+        """Return the change as a unified diff without context, hiding the user's values, which may be secrets."""
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
         old_name = os.devnull if self.before is None else short_path(self.path)
         new_name = os.devnull if self.after is None else short_path(self.path)
@@ -82,7 +82,7 @@ def read(path: str) -> str | None:
 
 
 def require_writable(change: HostFileChange) -> None:
-    """Raise if the file is read-only or has changed since the plan, so that a host is changed whole or not at all."""
+    """Raise if a host's config file is read-only, or no longer has the text on which the change was planned."""
     path, name = os.path.realpath(change.path), short_path(change.path)
     if read(path) != change.before:
         raise Busy(f"{name} was changed by another program just now. Run the command again.")

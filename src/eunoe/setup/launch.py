@@ -26,7 +26,7 @@ class Launch(NamedTuple):
     windows: bool = False
 
     def hook(self, host: str, *, powershell: bool = False) -> str:
-        """Return the shell command for a host's hook. It never blocks the host, even once the program is gone."""
+        """Return the shell command that runs Eunoe's hook for a host. If it fails, its exit status blocks nothing."""
         words = [*self.program, "hook", host]
         if not self.windows:
             setting = f"EUNOE_HOME={shlex.quote(self.home)} " if self.home else ""

@@ -71,7 +71,7 @@ def _find_in(host: Host) -> Iterator[OtherTool]:
 
 
 def _identify(name: str, entry: Any = None) -> str | None:
-    """Return which memory tool an entry is, by its name or its command, ignoring the folders in a path."""
+    """Return which other memory tool a server or plugin runs, judged by its name and command; or None."""
     values = filter(None, map(_table(entry).get, ("command", "args")))
     parts = [each for value in values for each in (value if isinstance(value, list) else [value])]
     runs = [part if part.startswith("mcp/") else os.path.basename(part) for part in map(str, parts)]

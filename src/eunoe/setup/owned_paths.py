@@ -21,7 +21,7 @@ class OwnedPaths(NamedTuple):
 
 
 def find(home: str) -> OwnedPaths:
-    """Return the files and folders in a home that are certainly Eunoe's."""
+    """Return the files and folder trees in a home that are certainly Eunoe's, and the folders that may hold them."""
     marked = [names for marker, names in home_files.BY_MARKER.items() if os.path.exists(os.path.join(home, marker))]
     patterns = " ".join(marked).split()
     if os.path.basename(home) == ".eunoe" or _has_own_history(home):

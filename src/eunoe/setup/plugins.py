@@ -22,7 +22,7 @@ _PI = {"name": "eunoe-pi", "type": "module", "keywords": ["pi-package"]}
 
 
 def files() -> dict[str, str]:
-    """Return the text of each generated file, by its path in the repository."""
+    """Return the text of each generated plugin file and marketplace manifest, by its path in the repository."""
     documents: dict[str, Any] = {
         ".claude-plugin/marketplace.json": _marketplace("./plugins/claude-code"),
         "plugins/claude-code/.claude-plugin/plugin.json": _MANIFEST,
@@ -57,7 +57,7 @@ def _servers(host: str) -> dict[str, Any]:
 
 
 def _hooks(host: str) -> dict[str, Any]:
-    """Return a plugin's hooks. The command reads the same in sh and PowerShell, so one file serves every system."""
+    """Return the contents of `hooks.json` for a host's plugin. Its command works in both sh and PowerShell."""
     hooks = HOSTS[host].hooks
     assert isinstance(hooks, HookConfig)
     return {"hooks": {place[-1]: [item] for place, item in host_config.hook_items(host, hooks, _ON_PATH)}}

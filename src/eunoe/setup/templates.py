@@ -113,7 +113,7 @@ INSTRUCTIONS = (
 
 
 def own_instructions(front: str) -> str:
-    """Render the standing instructions as a whole file, with this front matter."""
+    """Render Eunoe's standing instructions for agents as a whole Markdown file, with this front matter."""
     return _markdown([front] if front else [], INSTRUCTIONS, _NOTICE)
 
 

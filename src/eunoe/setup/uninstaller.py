@@ -27,7 +27,7 @@ class InstalledItem(NamedTuple):
 
 
 def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.HostOutcome], list[InstalledItem], list[str]]:
-    """Uninstall Eunoe. Return how each host went, what else goes, and what is left for the user to do."""
+    """Uninstall Eunoe, and its data if `memories`. Returns each host's outcome, the items removed, and notes."""
     if memories and not dry_run:
         permissions.require_user(None, permissions.ERASE)
     outcomes = connections.disconnect_all(connections.with_entries(), dry_run=dry_run)
@@ -53,7 +53,7 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.HostOu
 
 
 def _items(*, memories: bool) -> list[InstalledItem]:
-    """List what uninstalling removes, in order. The program is last, so that a failure can be retried."""
+    """List the paths that uninstalling removes: models, the home if `memories`, PATH lines, links, then the program."""
     found = [InstalledItem("models", catalog.root())]
     if memories:
         found.append(InstalledItem("memories", os.path.realpath(disk.locate_home())))

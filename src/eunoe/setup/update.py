@@ -59,7 +59,7 @@ def plan() -> Upgrade:
 
 
 def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.CompletedProcess[str]]:
-    """Run the upgrade, then have the new code refresh the hosts. Returns its version, and the refresh's result."""
+    """Run an upgrade's commands, stop the worker and refresh the hosts. Returns the version and refresh's result."""
     import_module("eunoe.system.locks")  # stopping the worker imports it late, when this version's file is gone
     for command in upgrade.commands:
         run(command)
@@ -77,12 +77,12 @@ def parse_extras(text: str) -> list[str]:
 
 
 def installed_extras() -> list[str]:
-    """Return the extras whose requirements are all installed. A later version's `install.py` calls this too."""
+    """Return Eunoe's optional extras whose requirements are all installed. A later `install.py` calls this too."""
     return [name for name in _offered_extras() if all(map(_is_installed, _requirements_of("eunoe", name)))]
 
 
 def add_extras_command(names: list[str]) -> list[str]:
-    """Return the command that installs these extras."""
+    """Return the command that installs these extras. Raises if it would drop the user's own additions under uv."""
     if package_manager() != "uv tool":
         # The requirements do not name Eunoe, so they install even if its source is gone.
         return [*_installer(), *dict.fromkeys(str(each) for name in names for each in _requirements_of("eunoe", name))]

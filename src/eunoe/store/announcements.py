@@ -19,7 +19,7 @@ def post(home: str, line: str) -> None:
 
 
 def take(home: str) -> list[str]:
-    """Remove and return the oldest few notices."""
+    """Remove the oldest five notices for the user from their queue, and return them."""
     path = os.path.join(home, FILE)
     claimed = f"{path}.{os.urandom(4).hex()}.tmp"
     try:

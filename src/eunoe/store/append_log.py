@@ -20,7 +20,7 @@ class AppendLog:
         return os.path.join(home, self.file)
 
     def append(self, home: str, entries: Iterable[str]) -> None:
-        """Append entries and flush them to disk. Each starts with a line end, so a torn one spoils no other."""
+        """Append entries to the log, one a line, and flush them to disk."""
         if not (lines := "".join(f"\n{entry}{self._end}" for entry in entries)):
             return
         with open(self.path(home), "ab", opener=disk.open_private) as file:

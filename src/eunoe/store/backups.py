@@ -57,7 +57,7 @@ def listing(home: str, folder: str = FOLDER, stem: str = "eunoe") -> list[Backup
 
 @contextmanager
 def lock(home: str, timeout: float) -> Iterator[None]:
-    """Hold the lock that keeps backups, restores and erasures apart, so that no copy keeps what is being erased."""
+    """Hold the lock that keeps backups, restores and erasures apart, and delete leftover temporary files."""
     busy = Busy("Another process is backing up, restoring or erasing. Try again when it has finished.")
     with locks.Lock(os.path.join(home, LOCK), timeout, busy):
         try:
@@ -79,20 +79,20 @@ def draft_path(home: str, name: str = COPY) -> str:
 
 
 def commit_draft(home: str, reason: Reason, stem: str = "eunoe") -> Backup:
-    """Give the finished draft of a backup its final name, and return that backup."""
+    """Rename the finished temporary copy of a database to a dated backup, and return that backup."""
     move(draft_path(home), next_path(home, FOLDER, reason, stem))
     return listing(home, stem=stem)[0]
 
 
 def back_up_with_indexes(db: DatabaseProtocol, reason: Reason, stem: str = "eunoe") -> Backup:
-    """Back up a database with its indexes, through its own connection, which may hold every lock."""
+    """Copy a whole open database, search index included, into the backups folder, and return that backup."""
     disk.touch(draft_path(db.home))
     db.run("VACUUM INTO ?", draft_path(db.home))
     return commit_draft(db.home, reason, stem)
 
 
 def next_path(home: str, folder: str, reason: Reason, stem: str = "eunoe") -> str:
-    """Return the path for a new backup. It sorts after all others, even within a second or if the clock goes back."""
+    """Return a dated path for a new backup, which sorts after all others, and create its folder."""
     at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, stem))])
     disk.make_folder(os.path.join(home, folder))
     return os.path.join(home, folder, f"{stem}-{re.sub('[-:]', '', clock.iso(at))}-{reason}.db")
@@ -107,7 +107,7 @@ def move(path: str, to: str) -> None:
 
 
 def rotate(home: str) -> None:
-    """Delete the backups beyond the limits of number and size. Damaged stores stay, since they may hold lost text."""
+    """Delete the old backups that exceed the limits of number, age and total size. The store's newest two stay."""
     found, wanted = listing(home), set[Backup]()
     for reason, period, count in _RETENTION:
         newest = {each.made_at // period: each for each in reversed(found) if each.reason == reason}

@@ -30,25 +30,25 @@ def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int 
 def set_mark(
     db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **columns: Any
 ) -> None:
-    """Log a new value of a pin, mute, review, verdict or project. Its `count`, not a clock, orders it among devices."""
+    """Log for sync a new value of a pin, mute, review, verdict or project, with a higher count, blanking the last."""
     count = get_mark(db, kind, subject)[0] + 1 if count is None else count
     db.run(f"{_STUB} WHERE subject = ? AND kind = ?", subject, kind)
     append(db, stream, kind, subject, count=count, value=json.dumps(value), **columns)
 
 
 def get_mark(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
-    """Return the count and last logged value of a pin, mute, review, verdict or project; or 0 and None."""
+    """Return the change counter and last logged value of a pin, mute, review, verdict or project; or 0 and None."""
     row = db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = ?", subject, kind)
     return (row[0], json.loads(row[1])) if row else (0, None)
 
 
 def has(db: Database, kind: Kind, subject: str) -> bool:
-    """Return whether the log has a change of this kind for a subject."""
+    """Return whether the change log has an entry of this kind for a subject, such as a memory's uid."""
     return bool(db.value("SELECT 1 FROM changes WHERE subject = ? AND kind = ?", subject, kind))
 
 
 def blank(db: Database, subject: str) -> list[str]:
-    """Empty all of a subject's entries in the change log except its tombstones. Returns the streams they were in."""
+    """Empty a uid's change log entries (not tombstones) and unapplied verdicts on it. Returns their streams."""
     db.run(f"{_STUB} WHERE waiting AND kind = 'relation' AND instr(value, ?)", subject)
     return sorted(set(db.column(f"{_STUB} WHERE subject = ? AND kind != 'tombstone' RETURNING stream", subject)))
 

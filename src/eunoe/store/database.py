@@ -113,7 +113,7 @@ class Database:
         return self.reader == "coding agent"
 
     def restrict_to_coding_agent(self) -> None:
-        """Hide confidential memories for the life of this connection, unless it is the assistant's own."""
+        """Hide confidential memories from this connection from now on, unless it reads for the assistant."""
         if self.reader == "user":
             self.reader = "coding agent"
 
@@ -166,7 +166,7 @@ class Database:
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[None]:
-        """Open a write transaction, or join the open one. Without `durable`, a power cut may lose it, but no more."""
+        """Run the block in a write transaction, or in the open one. Without `durable`, the commit is not flushed."""
         if self._connection.in_transaction:
             yield
             return
@@ -217,7 +217,7 @@ class Database:
 
     @contextmanager
     def larger_cache(self) -> Iterator[None]:
-        """Enlarge the page cache for a bulk insert, whose random uids would otherwise spill several pages each."""
+        """Enlarge SQLite's page cache within the block, to speed up a bulk insert."""
         usual = self.value("PRAGMA cache_size")
         self.run("PRAGMA cache_size = -64000")
         try:
@@ -274,7 +274,7 @@ class Database:
         return int(self.value(f"SELECT all_rows({table}) FROM {table} LIMIT 1") or 0)
 
     def ignore_full_text(self) -> None:
-        """Unload FTS5, so that SQLite's integrity check reads an index's pages but not their meaning."""
+        """Unload FTS5 from this connection, so that an integrity check skips a full-text index's contents."""
         self._connection.drop_modules(None)
 
     def _keep_wal_on_close(self) -> None:
@@ -285,7 +285,7 @@ class Database:
         return Damaged(f"{self.path} is damaged: {cause}. Run `eunoe doctor --repair`.")
 
     def close(self, *, checkpoint: bool = True) -> None:
-        """Close the connection. Without `checkpoint`, which is slow, a short write-ahead log is left as it is."""
+        """Close the connection. With `checkpoint=False`, a short write-ahead log is left unmerged, to save time."""
         if not checkpoint and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_WAL:
             self._keep_wal_on_close()
         self._connection.close()
@@ -302,7 +302,7 @@ class Database:
         return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
 
     def _create(self, *, may_be_new: bool) -> None:
-        """Create the database's file. Raises `Damaged` instead if an existing store seems lost or emptied."""
+        """Create an empty database file, or raise `Damaged` if it should exist, and so was lost or emptied."""
         exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
         if self.is_store:
             copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
@@ -342,7 +342,7 @@ class Database:
                 self.run("ROLLBACK")
 
     def _wait_if_busy(self, attempts: int) -> bool:
-        """Sleep briefly and return whether to retry, as SQLite's busy handler. Its own starves behind a busy writer."""
+        """Sleep briefly, and return whether the timeout allows another try. It is SQLite's busy handler."""
         if not attempts:
             self._waiting_since = time.monotonic()
         time.sleep(0.002)

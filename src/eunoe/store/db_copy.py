@@ -25,7 +25,7 @@ def draft(home: str, name: str, source: str | None = None, version: int | None =
 
 
 def back_up(home: str, reason: backups.Reason) -> backups.Backup:
-    """Back up the store without its indexes, which are most of it. Writers go on, and a damaged copy is not kept."""
+    """Make a verified backup of the store, without its search index, and clear any recorded backup failure."""
     with draft(home, backups.COPY) as copy:
         copy.run("PRAGMA foreign_keys = OFF; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
         try:
@@ -46,7 +46,7 @@ def back_up(home: str, reason: backups.Reason) -> backups.Backup:
 
 @contextmanager
 def without_triggers(db: Database) -> Iterator[None]:
-    """Suspend a draft's triggers while rows are copied in. Use it in a transaction, whose rollback restores them."""
+    """Drop a database's SQL triggers for the block, then recreate them. On an error, only a rollback restores them."""
     triggers = db.run("SELECT name, sql FROM main.sqlite_schema WHERE type = 'trigger'")
     for name, _ in triggers:
         db.run(f"DROP TRIGGER main.{name}")
@@ -56,7 +56,7 @@ def without_triggers(db: Database) -> Iterator[None]:
 
 
 def set_aside(home: str, stem: str = "eunoe") -> backups.Backup | None:
-    """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
+    """Move a damaged database's files into the folder `damaged/`, and return it as moved; None if it is absent."""
     path, aside = os.path.join(home, f"{stem}.db"), backups.next_path(home, backups.DAMAGED, "damaged", stem)
     if not (suffixes := [each for each in backups.FILE_SUFFIXES if os.path.exists(path + each)]):
         return None
@@ -74,7 +74,7 @@ def open_as_is(home: str, path: str) -> closing[Database]:
 
 
 def install_next_store(home: str) -> None:
-    """Move the rebuilt draft into place as the store. The damaged store must have been set aside first."""
+    """Move the rebuilt temporary database into place as the store, deleting whatever is there."""
     with closing(Database(home, file=backups.draft_path(home, backups.NEXT))) as db:
         migrate.set_journal_mode(db)
     backups.remove(os.path.join(home, STORE))  # a stray log would be read as the new file's
@@ -82,7 +82,7 @@ def install_next_store(home: str) -> None:
 
 
 def resume_numbering(db: Database, numbers: dict[str, int]) -> None:
-    """Make a restored store continue from these last ids, so that it reuses none, and reset its sync state."""
+    """Make a restored store continue from each table's last id in `numbers`, and reset its device id and sync state."""
     with db.write():
         for table, last in numbers.items():
             own = db.column("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)

@@ -20,7 +20,7 @@ def record(home: str, where: str, error: BaseException) -> str:
 
 
 def cause(error: BaseException) -> str:
-    """Describe an error for the log. An unexpected one gives only its type and place, since it may quote the user."""
+    """Describe an error for `faults.log`: its redacted message or, if unexpected, only its type and source line."""
     if isinstance(error, EunoeError | OSError):
         return display.line(intake.redact_and_truncate(str(error), 1000))
     frame = error.__traceback__
@@ -31,7 +31,7 @@ def cause(error: BaseException) -> str:
 
 
 def record_repair(home: str) -> None:
-    """Mark the faults logged so far as dealt with. Any that was not will be logged again."""
+    """Append a mark to `faults.log`, if it has faults, so that those before the mark are no longer reported."""
     if since(home, 0):
         _append(home, _REPAIRED)
 

@@ -65,7 +65,7 @@ def verify(home: str, file: str = "eunoe.db") -> None:
 
 
 def verify_pages(db: Database) -> None:
-    """Run SQLite's integrity check, and raise `Damaged` if it fails. The connection cannot search afterwards."""
+    """Run SQLite's integrity check, and raise `Damaged` if it fails. It unloads the connection's full-text search."""
     db.ignore_full_text()
     if (report := db.value("PRAGMA integrity_check(1)")) != "ok":
         raise db.damaged(display.line(report.removeprefix("*** in database main ***"), 160))

@@ -13,7 +13,7 @@ _QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
 
 
 def upgrade(db: DatabaseProtocol, migrations: list[str]) -> None:
-    """Apply a database's missing migrations, after a backup if needed. A hook may get `UpgradeNeeded` instead."""
+    """Apply a database's missing migrations, after a backup. Raises `UpgradeNeeded` if a hook has no time for it."""
     if not (name := _BACKUP_NAMES.get(db.file)) or not 0 < db.value("PRAGMA user_version") < len(migrations):
         return _migrate(db, migrations)
     from eunoe.store import backups  # imported late: a hook that makes a new store does not need it

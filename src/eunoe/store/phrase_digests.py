@@ -31,7 +31,7 @@ class Phrases:
     """A set of phrases, each kept only as a digest of its words."""
 
     def __init__(self, lines: str = "") -> None:
-        """Load the phrases that `to_lines` gave, skipping any line that a crash has torn."""
+        """Load the digests of phrases from the lines that `to_lines` wrote, skipping malformed ones."""
         self._valid_until: dict[Key, float] = {}
         self._lengths: dict[int, set[int]] = {}  # by prefix
         self._prefix_lengths: set[int] = set()
@@ -54,7 +54,7 @@ class Phrases:
         self._valid_until.pop(key, None)
 
     def find(self, text: Sequence[str], at: float = 0) -> Iterator[PhraseMatch]:
-        """Yield each occurrence of a known phrase in a list of words. `at` is when they were said."""
+        """Yield each occurrence of a known phrase in a list of words, unless it expired before the time `at`."""
         for size in self._prefix_lengths:
             for start in range(len(text) - size + 1):
                 prefix = _prefix_hash(text[start : start + size])

@@ -35,7 +35,7 @@ def begun_by_teammates(db: Database, memory_uids: Collection[str]) -> list[int]:
 
 
 def add_memories(db: Database, uids: Collection[str], *, only_begun_here: bool = False) -> None:
-    """Queue the erasure of whole memories for each team that was sent them. Call it before they are removed."""
+    """Queue the erasure of memories for each team that was sent them. `only_begun_here` skips teammates' own."""
     sql = f"INSERT OR IGNORE INTO retractions SELECT r.recipient, m.uid, '' {_SENT_TO_A_TEAM} AND m.uid {AMONG}"
     with db.write():
         db.run(f"{sql} AND {_BEGUN_HERE}" if only_begun_here else sql, json.dumps(list(uids)))

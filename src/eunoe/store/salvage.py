@@ -27,7 +27,7 @@ def schema_version(home: str, path: str) -> int:
 
 
 def merge(path: str, into: Database, migrations: list[str], progress: Progress) -> bool:
-    """Copy a damaged file's readable rows into a database. Returns whether all were read; orphans may remain."""
+    """Copy a damaged database's readable rows over those of another database. Returns whether all could be read."""
     tables = integrity.tables(*migrations)
     incomplete = dict(tables)
     # The pages yield rows of these only. Any other table would be given the search index's rows that happen to fit it.
@@ -62,7 +62,7 @@ def last_ids(home: str, path: str) -> dict[str, int]:
 
 
 def _copy_table(db: Database, into: Database, name: str, columns: list[integrity.Column]) -> None:
-    """Copy one table's rows from a damaged store. An intact table replaces the backup's, so deletions hold."""
+    """Copy a table's rows from a damaged store, mostly replacing the backup's. Raises `Damaged` if it is not intact."""
     names = [column.name for column in columns if not column.generated]
     select, is_intact = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
     with suppress(Damaged):

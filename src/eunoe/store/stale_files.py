@@ -14,12 +14,12 @@ _GIT_LEFTOVERS = "*.lock refs/*/*.lock fast_import_crash_* objects/*/tmp_* objec
 
 
 def remove_drafts(home: str) -> None:
-    """Delete the temporary files of atomic writes that never finished."""
+    """Delete the home's temporary files that interrupted writes left behind, once they are ten seconds old."""
     _remove(home, (name + _DRAFT_SUFFIX for name in home_files.ALL if not name.endswith("/")), _ABANDONED_AFTER)
 
 
 def remove_git_leftovers(folder: str, older_than: float) -> None:
-    """Delete git's stale locks, which block changes, and its temporary packs, which would outlast an erasure."""
+    """Delete a git folder's lock files and temporary objects that are at least `older_than` seconds old."""
     _remove(folder, _GIT_LEFTOVERS.split(), older_than)
 
 

@@ -23,7 +23,7 @@ def add(db: Database, marks: Iterable[str]) -> None:
 
 
 def session_mark(id: str, at: float) -> str:
-    """Return the tombstone that erases a session up to a moment. The session may go on under the same id."""
+    """Return the tombstone's text that marks a session as erased up to the time `at`."""
     return f"session:{digest(id)}:{at:015.3f}"
 
 

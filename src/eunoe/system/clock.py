@@ -31,7 +31,7 @@ def iso(moment: float) -> str:
 
 
 def local_date(moment: float, *, with_time: bool = False) -> str:
-    """Format the local date of a time, year first. `parse_bound` reads it back as the same day."""
+    """Format a time as a local date, 2026-03-31, and optionally the hour and minute."""
     return time.strftime("%Y-%m-%d %H:%M" if with_time else "%Y-%m-%d", time.localtime(moment))
 
 
@@ -68,7 +68,7 @@ def parse(value: str | float, *, local: bool = False) -> float:
 
 
 def parse_bound(text: str, *, end: bool = False) -> float:
-    """Parse a range's bound: a local date, `today`, `yesterday` or an age such as `3d`. An `end` includes its day."""
+    """Parse `--since` or `--until`: a local date, `today`, `yesterday` or an age (`3d`). `end` gives a day's end."""
     word = text.strip().lower()
     if age := re.fullmatch(_AGE, word):
         return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]

@@ -6,7 +6,7 @@ from itertools import islice
 
 
 def snapshot(folder: str) -> str:
-    """Return JSON that identifies a folder by its oldest entries' inodes and times. Its own inode may be reused."""
+    """Return JSON that identifies a folder even after it has moved: the inodes and times of its oldest entries."""
     entries = []
     for part in ("", ".git"):
         try:
@@ -18,7 +18,7 @@ def snapshot(folder: str) -> str:
 
 
 def matches(folder: str, recorded: str) -> bool:
-    """Return whether a folder is the one that `snapshot` recorded."""
+    """Return whether a folder still has any entry that `snapshot` recorded, and so is the same folder."""
     try:
         return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
     except (ValueError, TypeError):  # the list of folders that are off can be edited by hand

@@ -45,7 +45,7 @@ def touch(path: str) -> None:
 
 
 def write(path: str, text: "str | Iterable[str]", *, durable: bool = False) -> None:
-    """Replace a file atomically. With `durable`, it also survives a power cut."""
+    """Write a text file atomically, readable by the user alone. With `durable`, it also survives a power cut."""
     path = os.path.realpath(path)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
@@ -109,7 +109,7 @@ def remove_folder(path: str) -> None:
 
 
 def _retry_on_windows(act: "Callable[..., None]", *paths: str) -> None:
-    """Call `act`, retrying briefly on Windows, which does not replace or remove a file that is being read."""
+    """Call `act` on the paths, retrying briefly on Windows, which cannot replace or remove a file being read."""
     for _ in range(20 if sys.platform == "win32" else 0):
         try:
             return act(*paths)

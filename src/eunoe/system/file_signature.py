@@ -8,14 +8,14 @@ _TICK = 2_000_000_000  # nanoseconds: the coarsest clock that a file system keep
 
 
 def of_stat(status: os.stat_result, now: int) -> int:
-    """Return the signature of a `stat` result, or `UNSURE` if it is so new that another change might not show."""
+    """Hash a `stat` result into a file signature, or return `UNSURE` if it is so new that a change might not show."""
     if -_TICK < now - status.st_ctime_ns < (_TICK if status.st_ctime_ns % 1_000_000 == 0 else _TICK // 40):
         return UNSURE
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_nlink))
 
 
 def of_path(path: str, now: int = 0, *, follow: bool = False) -> int:
-    """Return a file's signature, or `MISSING`. `now` is in nanoseconds."""
+    """Return a hash of a file's times, size and inode; or `MISSING`, or `UNSURE` if it changed just now."""
     try:
         return of_stat(os.stat(path, follow_symlinks=follow), now or time.time_ns())
     except OSError:

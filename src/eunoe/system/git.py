@@ -47,7 +47,7 @@ def ancestors(folder: str) -> list[str]:
 
 
 def find(folder: str) -> Checkout | None:
-    """Return the checkout that contains a folder, if any."""
+    """Return the git checkout that contains a folder, if any. One at `~` counts only for `~` itself."""
     user_home = os.path.realpath(os.path.expanduser("~"))
     for root in ancestors(folder):
         if root == user_home != folder:  # a repository of dotfiles must not swallow every folder
@@ -138,7 +138,7 @@ def _git_folder_at(main: str) -> str | None:
 
 
 def _resolve_head(head: str, common: str) -> tuple[str, str]:
-    """Return the branch and the commit that HEAD names."""
+    """Return the branch and the commit that HEAD's text names, each "" if it is unknown."""
     branch, commit = "", head
     if head.startswith("ref:"):
         ref = head[4:].strip()

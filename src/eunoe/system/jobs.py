@@ -25,7 +25,7 @@ class Backoff:
         self.file, self.first, self.longest = file, first, longest
 
     def record(self, home: str, cause: str, *, times: int | None = None, until: float = 0, key: str = "") -> Failure:
-        """Record a failure and when to retry. `times` and `until` override the count and that time; see `retry_at`."""
+        """Record a job's failure and when to retry. `times` overrides the count of failures, and `until` that time."""
         if times is None:
             times = last.times + 1 if (last := self.failure(home)) else 1
         failure = Failure(times, clock.now(), cause)
@@ -45,7 +45,7 @@ class Backoff:
         return last.cause if (last := self.failure(home)) else ""
 
     def retry_at(self, home: str, key: str = "") -> float | None:
-        """Return when the job may run again, or None if it may now, as after the clock went back or `key` changed."""
+        """Return when a failed job may retry, or None if it may now or it failed under another `key`."""
         failure, until, recorded_key = self._read(home)
         return until if failure and key == recorded_key and failure.failed_at <= clock.now() < until else None
 
@@ -71,7 +71,7 @@ class Job:
         spawn("eunoe.run_job", self.name, os.path.abspath(home), *arguments, env=env)
 
     def schedule(self, home: str, seconds: float | None = None) -> None:
-        """Make the job due after so many seconds, by default its interval."""
+        """Set when the job is next due: so many seconds from now, by default its interval."""
         set_mtime(os.path.join(home, self.due_file), clock.now() + (self.interval if seconds is None else seconds))
 
     def unschedule(self, home: str) -> None:
@@ -102,7 +102,7 @@ _FIRST_BACKUP_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, 
 
 
 def start_if_due(home: str) -> None:
-    """Start the backup and the sync if their time has come. Never waits, and never raises."""
+    """Start the backup and sync jobs if they are due, and schedule the next backup. Never waits or raises."""
     with suppress(OSError):  # a home that cannot be written is reported by whatever writes next
         if SYNC.is_scheduled(home) and SYNC.is_due(home):
             _start_sync(home)
@@ -114,14 +114,14 @@ def start_if_due(home: str) -> None:
 
 
 def sync_soon(home: str) -> None:
-    """Start a sync after a change, if sync is on. A remote that is failing is left until its next turn."""
+    """Start a background sync if sync is on, unless the git remote is failing and its retry is not yet due."""
     with suppress(OSError):
         if SYNC.is_scheduled(home) and (SYNC.is_due(home) or not SYNC.backoff.failure(home)):
             _start_sync(home)
 
 
 def sync_now(home: str) -> None:
-    """Start a sync even if none is scheduled, as for an erasure in a project that is no longer enrolled."""
+    """Schedule a background sync for now and start it, if sync was ever set up in this home, even if it is off."""
     if os.path.isdir(os.path.join(home, "sync")):
         SYNC.schedule(home, 0)
         sync_soon(home)

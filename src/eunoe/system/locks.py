@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def acquire(path: str) -> int | None:
-    """Take the lock without waiting, or return None. It is held until the returned descriptor is closed."""
+    """Lock a file without waiting, and return the descriptor whose closing unlocks it; or None if it is held."""
     descriptor = disk.open_private(path, os.O_RDWR | os.O_CREAT)
     try:
         if sys.platform == "win32":
@@ -44,7 +44,7 @@ class Lock:
         self._path, self._timeout, self._busy, self._pause, self._meanwhile = path, timeout, busy, pause, meanwhile
 
     def wait(self) -> int:
-        """Wait for the lock and take it. It is held until the returned descriptor is closed."""
+        """Wait for the file lock, and return the descriptor whose closing releases it. Raises after the timeout."""
         deadline = time.monotonic() + self._timeout
         while (descriptor := acquire(self._path)) is None:
             if time.monotonic() > deadline:

@@ -28,7 +28,7 @@ class WorkerAddress:
 
 
 def read_address(home: str) -> WorkerAddress | None:
-    """Return the address that the worker has published in this home, or None."""
+    """Return the socket address, token and version that the worker has published in this home, or None."""
     try:
         found = WorkerAddress(*disk.read(os.path.join(home, ADDRESS)).split("\n"))
     except (TypeError, OSError):

@@ -35,7 +35,7 @@ class Embedder:
         self.worked_at = 0.0
 
     def wake(self, *, boost: bool) -> None:
-        """Make the embedder look for new passages now. With `boost`, it uses every core for a moment."""
+        """Make the embedder look for new passages now. With `boost`, it uses up to eight cores for two seconds."""
         if boost:
             self._boost_deadline = time.monotonic() + _BOOST_SECONDS
         self._woken.set()
@@ -52,7 +52,7 @@ class Embedder:
             self._woken.wait(1)
 
     def embed_memories(self) -> bool:
-        """Embed one batch of memories' passages. Returns whether there were any."""
+        """Embed and store one batch of the memory passages that lack an embedding. Returns whether there were any."""
         return self._embed(self._db, vectors.next_to_embed, self._table.add)
 
     def _embed_history(self) -> bool:

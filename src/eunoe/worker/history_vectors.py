@@ -25,7 +25,7 @@ class HistoryVectors:
         self._fault = ""
 
     def table(self) -> vectors.VectorTable:
-        """Return the in-memory table of history's embeddings. It loads on first use, which most workers never see."""
+        """Return the in-memory table of history's embeddings, loading it on first use or if the file was replaced."""
         with self._lock:
             if self._reader and _is_current(self._reader[0]):
                 return self._reader[1]
@@ -42,7 +42,7 @@ class HistoryVectors:
 
     @contextmanager
     def for_embedding(self) -> Iterator[Database | None]:
-        """Yield the embedder's connection, or None if there is no history. A fault is logged once, and swallowed."""
+        """Yield a connection to history, or None if there is none. Store errors in the block are logged, not raised."""
         with self._log_faults():
             if not (self._writer and _is_current(self._writer)):
                 self._writer = None

@@ -39,7 +39,7 @@ _REQUEST_TIMEOUT = 10  # seconds to wait for a caller's next message
 
 
 def serve(home: str) -> None:
-    """Load the model and answer requests until the worker is stopped or no longer wanted."""
+    """Run the worker: load the model, embed new text and answer requests, until it is stopped, idle or outdated."""
     worker = Worker(home)
     worker_client.call_in_process = partial(_InProcessCall, worker)
     worker.embedder.embed_memories()  # so that the search which started it finds the save just before it
@@ -114,7 +114,7 @@ class Worker:
                 faults.record(self.home, "worker", error)
 
     def answer(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
-        """Handle one request: `status`, `compare`, `hook`, or a call to wake the embedder."""
+        """Answer one request to the worker: report its status, compare a text, handle a hook's event, or wake up."""
         if request["op"] == "status":
             facts = {"pid": os.getpid(), "version": VERSION, "model": self.encoder.model.name}
             return facts | {"started_at": self.started_at, "peak_megabytes": _peak_megabytes()}
@@ -173,7 +173,7 @@ class _InProcessCall(worker_protocol.WorkerCall):
 
 
 def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
-    """Return the index of the most similar passage of each of the `count` nearest memories."""
+    """Return the array index of the best passage of each of the `count` memories or turns that are most similar."""
     enough = min(len(similarity), count * 20)
     best = np.argpartition(-similarity, enough - 1)[:enough] if enough else np.zeros(0, np.int64)
     best = best[np.argsort(-similarity[best])]

@@ -70,7 +70,7 @@ class JsonDocument:
             self._prune(keys[:-1])
 
     def _prune(self, keys: Keys) -> None:
-        """Remove an object or array that has become empty, or restore it if it was empty to begin with."""
+        """Remove a JSON object or array that has become empty, unless it has comments or was empty before set-up."""
         member = self._member(keys)
         first, last = member.value_start + 1, member.end - 1
         blanks = self.undo.pop(_pointer(keys), None)
@@ -145,7 +145,7 @@ class JsonDocument:
         self._load(text)
 
     def _load(self, text: str) -> None:
-        """Replace the document's text and parse it. Every edit ends here, so nothing unparsable is saved."""
+        """Replace the document's text and parse it. Raises `Malformed` unless it is one JSON object, or blank."""
         self.text, self._start = text, _skip_blanks(text, 0)
         self._value: Any = None
         self._end = self._start

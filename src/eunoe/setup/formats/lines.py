@@ -43,7 +43,7 @@ def append(text: str, block: str) -> str:
 
 
 def cut(text: str, first: int, last: int) -> str:
-    """Remove the block at `text[first:last]`, with the line ends that `append` added."""
+    """Return a text without the block at `first:last`, nor the blank line and line end that `append` put around it."""
     before, after = text[:first], text[last:]
     if not after:
         return re.sub(rf"{_END}{{1,2}}\Z", "", before)

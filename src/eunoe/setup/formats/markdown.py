@@ -9,7 +9,7 @@ _CLOSE = "<!-- eunoe:end -->"
 
 
 def put(text: str, body: str) -> str:
-    """Return the text with exactly one block of Eunoe's, which holds `body`."""
+    """Return Markdown with `body` between Eunoe's marker comments, in place of any such blocks or else appended."""
     block = f"{_OPEN}\n{body}\n{_CLOSE}"
     if not (spans := _spans(text)):
         return lines.append(text, block)

@@ -19,7 +19,7 @@ def get(text: str, group: str, name: str) -> Any:
 
 
 def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
-    """Return the text with `[group.name]` set to `table`."""
+    """Return TOML text with the table `[group.name]` set to `table`. Raises `Malformed` if that is not safe."""
     if (old := get(text, group, name)) == table:
         return text
     if old is None:  # added as text, since `tomlkit` would not restore the blank lines around it on removal
@@ -63,12 +63,12 @@ def _find(text: str, group: str, name: str) -> tuple[int, int] | None:
 
 
 def _starts_table(header: re.Match[str]) -> bool:
-    """Return whether a match is a real header, and not a line inside a long string or array."""
+    """Return whether a matched line is a real TOML table header, and not inside a long string or array."""
     return _try_parse(header.string[: header.start()]) is not None
 
 
 def _dump(document: tomlkit.TOMLDocument, old: str) -> str:
-    """Render a document with the old text's line endings, which `tomlkit` does not give to the lines that it adds."""
+    """Render a TOML document with the old text's line endings, which `tomlkit` does not give to the lines it adds."""
     new = document.as_string()
     if "\n" not in old.replace("\r\n", ""):
         new = re.sub(r"\r?\n", lines.line_ending(old), new)
@@ -84,7 +84,7 @@ def _inline(value: Any) -> Any:
 
 
 def _verified(old: str, new: str, group: str, name: str, table: dict[str, Any] | None) -> str:
-    """Return the new text if it parses, has the wanted table and changes nothing else. Otherwise raise `Malformed`."""
+    """Return edited TOML if it parses, has the wanted table and changes nothing else. Otherwise raise `Malformed`."""
 
     def others(text: str) -> str:
         data = _parse(text)

@@ -61,7 +61,7 @@ def _flow(value: Any) -> str:
 
 
 def _find(text: str, row_id: str) -> tuple[SequenceNode, Node, SequenceNode, Node] | None:
-    """Return the nodes that lead to a row: the list of patches, the patch, its list of rows, and the row."""
+    """Find the YAML row with this id. Returns the list of patches, its patch, that one's rows and the row; or None."""
     if patches := _parse(text):
         for patch in patches.value:
             if isinstance(rows := _field(patch, "insert"), SequenceNode):
