@@ -87,7 +87,7 @@ def _sync_soon(home: str) -> None:
 
 
 def _is_above_repositories(db: Database, folder: str) -> bool:
-    """Return whether a folder only holds repositories, and has not been given a project of its own."""
+    """Return whether a folder only holds repositories, and `eunoe projects use` has not given it a project."""
     place = places.locate(folder)
     if scratch.is_scratch(place.folder) or not multi_repo.is_above_repositories(place.folder):
         return False

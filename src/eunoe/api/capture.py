@@ -31,7 +31,7 @@ class Recorded(NamedTuple):
 
 
 def record(here: Workspace, event: Event, injection: Injection, at: float, trigger: "Capture | None") -> Recorded:
-    """Store a redacted event, its injection and the memory that its `trigger` asks for, then update history."""
+    """Store a redacted hook event, its injection and the memory that its `trigger` asks for, then update history."""
     if event.only_reads and not injection.lines:  # most reads bring no hint, and are spared a write
         return Recorded(is_stored=False)
     recorded = _write(here, event, injection, injection.bytes, at, trigger)
@@ -58,7 +58,7 @@ def enter_session(here: Workspace, event: Event) -> str:
 
 
 def _update_history(here: Workspace, event: Event) -> None:
-    """Read new turns into history and expire old ones. It never raises: the event must not be spooled too."""
+    """Import a transcript's new turns after a turn, and expire old ones at a start. Failures are only logged."""
     settings = here.settings
     try:
         if not settings.capture_prompts:
@@ -82,7 +82,7 @@ def _update_history(here: Workspace, event: Event) -> None:
 def _write(
     here: Workspace, event: Event, injection: Injection, size: int, at: float, trigger: "Capture | None"
 ) -> Recorded:
-    """Store all of an event in one transaction, unless it is a duplicate. `size` is the injection's, in bytes."""
+    """Store a hook's event and its injection of `size` bytes in one transaction, unless it repeats the last."""
     db, session = here.db, enter_session(here, event)
     if (event.text or event.edited) and not here.lacks_project:
         here.ensure_project()
@@ -121,7 +121,7 @@ def _store_injection(db: Database, session: str, agent: str, injection: Injectio
 
 
 def _store_content(here: Workspace, event: Event, at: float) -> None:
-    """Store what this kind of event carries: a prompt, edits, an answer, learnings or a summary."""
+    """Store a hook event's prompt, edits, answer, learnings or summary, or apply a session's start or end."""
     db, session = here.db, str(here.session)
     text = event.text if here.settings.capture_prompts and not event.agent else ""
     if event.moment not in ("start", "end") and here.lacks_project:
@@ -163,7 +163,7 @@ def _store_in_start_folder(here: Workspace, event: Event, at: float) -> None:
 
 
 def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
-    """Save the memory that a prompt asks for, and return its id. A replayed prompt does not save it twice."""
+    """Save the memory that a prompt asks for, once, and mark it as shown. Return its id, or None if since deleted."""
     from eunoe.api import ingest, save
     from eunoe.memories import read
 
@@ -199,7 +199,7 @@ def _entry(event: Event, at: float) -> dict[str, Any]:
 
 
 def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
-    """Record spooled events, oldest first, for about that long. Each is recorded once, whoever else is replaying."""
+    """Record and delete spooled events, oldest first, for about `seconds`. `skip` is an entry's path to leave."""
     deadline = clock.now() + seconds
     for path in spool.pending(db.home):
         if path == skip:
@@ -220,7 +220,7 @@ def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
 
 
 def _claim(db: Database, path: str) -> bool:
-    """Claim a spool entry, and return False if it was recorded before. The claim commits with the event."""
+    """Mark a spool entry as recorded, in the caller's transaction. Return False if it was recorded before."""
     for mark in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
         if not os.path.exists(os.path.join(os.path.dirname(path), mark.partition(":")[2])):
             db.run("DELETE FROM meta WHERE name = ?", mark)

@@ -73,7 +73,7 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
 
 
 def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
-    """Return the memories that cite the given file, folder or symbol."""
+    """Return the memories that cite a file, folder or symbol, after anchoring those that are new."""
     from eunoe.anchors.working_tree import WorkingTree
     from eunoe.code import query_parser
 
@@ -97,7 +97,7 @@ def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
 
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
-    """Return the memories that need review: those that the code has drifted from, then those due by age."""
+    """Return the memories that need review: those whose cited code has changed or gone, then those due by age."""
     checked = _check(here, staleness.possibly_drifted(here), _REVIEW_TIMEOUT, no_progress)
     drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)

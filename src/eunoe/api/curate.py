@@ -49,7 +49,7 @@ def mark_reviewed(here: Workspace, id: int) -> Memory:
 
 
 def delete(here: Workspace, id: int) -> Memory:
-    """Delete a memory so that it can be restored. What it superseded comes back."""
+    """Mark a memory as deleted, which `restore` can undo. The memories that it superseded become current again."""
     return _set_deleted(here, id, True)
 
 
@@ -61,7 +61,7 @@ def restore(here: Workspace, id: int) -> Memory:
 
 
 def restore_all(here: Workspace, ids: Sequence[int]) -> list[Memory]:
-    """Bring back several deleted memories. One wrong id restores none."""
+    """Bring back several deleted memories. If any id is unknown or another project's, raise and restore none."""
     for id in ids:
         require_changeable(here, id, deleted=True)
     return [restore(here, id) for id in ids]
@@ -83,7 +83,7 @@ def judge(
 
 
 def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_GROUNDS) -> Pair:
-    """Record a verdict on any two memories, replacing an earlier one. If `a` supersedes `b`, it takes its pin."""
+    """Record a verdict on any two memories, replacing an earlier one. If `a` supersedes a pinned `b`, pin `a`."""
     with here.db.write():
         first, second = require_changeable(here, a), require_changeable(here, b)
         judged = verdicts.judge(here, first, second, verdict, grounds)

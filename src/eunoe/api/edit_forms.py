@@ -28,7 +28,10 @@ def digests(texts: Mapping[str, str]) -> Fields:
 
 
 def submit(here: Workspace, id: int, changes: Fields, seen: Fields) -> Saved | Memory:
-    """Save an edit form. If someone changed the same field since its digest in `seen`, return their memory instead."""
+    """Save a form's `changes` to a memory, or return the memory unsaved if someone else changed those fields.
+
+    `seen` has the digests of the fields as they were when the form was opened.
+    """
 
     def guard(now: Memory) -> None:
         theirs = digests(form_fields(now))

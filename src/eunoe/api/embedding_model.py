@@ -24,7 +24,7 @@ class ModelStatus(NamedTuple):
 
 
 def install(home: str, name: str | None, source: Path | None, progress: Progress) -> tuple[str, bool]:
-    """Install an embedding model and make it the setting. Return its name, and whether it was already installed."""
+    """Install an embedding model if need be, and set `model` to it. Return its name, and whether it was there."""
     chosen = settings.load(home).model
     name = settings.DEFAULT_MODEL if name == "default" else name and settings.convert("model", name)
     model = None if source else catalog.find(name or chosen)

@@ -65,7 +65,7 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
 
 
 def ingest_document(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
-    """Save the marked parts of a text as imported memories, so that none counts as the user's own rule."""
+    """Save the marked parts of a text as memories, after setting the workspace's origin to `import`."""
     here.origin = "import"
     return ingest(here, text, dry_run=dry_run)
 

@@ -75,7 +75,7 @@ def save_all(here: Workspace, text: str) -> SavedLearnings:
 
 
 def is_known(here: Workspace, item: str, project_id: int) -> bool:
-    """Return whether a memory already has this text. Deleted ones count, so that they do not come back."""
+    """Return whether a memory, even a deleted one, already says this, or the item is a line that Eunoe showed."""
     draft = write.draft(write.title_for(item), item)
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
     if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):

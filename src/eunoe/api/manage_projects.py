@@ -47,7 +47,7 @@ class ProjectSplit(NamedTuple):
 
 
 def merge(here: Workspace, names: Sequence[str], into: str, *, apply: bool = False) -> ProjectMerge:
-    """Move all that the named projects hold into another, which is made if need be. Their names go on working."""
+    """Report what merging the named projects into another would move. With `apply`, merge them, making `into`."""
     db = here.db
     with db.write():
         target = projects.by_name(db, into)
@@ -132,19 +132,19 @@ def _named_groups(db: Database, project: Project, typed: Sequence[str], *, toget
 
 
 def _own_project(db: Database, project: Project, group: FolderGroup) -> Project | None:
-    """Return the other project that a group's first folder now belongs to, if any."""
+    """Return the project, other than this one, that the first of these folders is recorded under, if any."""
     sql = "SELECT project_id FROM folders WHERE path = ? AND project_id != ?"
     return projects.get(db, db.value(sql, group.folders[0], project.id))
 
 
 def _shares_remote(db: Database, project: Project, group: FolderGroup) -> bool:
-    """Return whether a checkout that stays has the group's remote, so that only the user's choice separates them."""
+    """Return whether the folders that leave a project have the same git remote as a checkout that stays in it."""
     staying = (each.origin for each in checkouts.for_project(db, project.id) if each.path not in group.folders)
     return checkouts.is_remote(group.origin) and checkouts.is_among(group.origin, staying)
 
 
 def prune(here: Workspace, *, apply: bool = False) -> list[ProjectSummary]:
-    """Return the projects with no memory, even deleted, and no history. With `apply`, remove them."""
+    """Return the projects with no memory, even deleted, and no history. `apply` deletes them and their sessions."""
     db = here.db
     uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
     turns = {name: conversations.erase_all_of(here.home, project_uid=uid, apply=False) for name, uid in uids.items()}

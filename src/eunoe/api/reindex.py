@@ -27,7 +27,7 @@ class Indexed(NamedTuple):
 
 
 def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
-    """Index, anchor and embed every memory that waits, and then history. `rebuild` first clears the indexes."""
+    """Index, anchor and embed the memories and history that wait, and expire old history. `rebuild` does all anew."""
     db = here.db
     if rebuild:
         index.clear(db)
@@ -63,7 +63,7 @@ def _index_history(here: Workspace, fingerprint: str | None, progress: Progress,
 
 
 def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Progress) -> None:
-    """Wait until the worker has embedded every passage in `db`, and has looked for the new memories' pairs."""
+    """Start the worker, and wait until it has embedded every passage in `db` and paired the new memories."""
     jobs.WORKER.backoff.clear(here.home)  # a person is waiting, so earlier failures are no reason not to try
     total, before, moved_at = 0, 0, time.monotonic()
     while True:

@@ -47,7 +47,7 @@ def save(
     scope: str | None = None,
     topic_key: str | None = None,
 ) -> Saved:
-    """Store a memory. It is on disk when this returns. A topic key that is in use revises that memory instead."""
+    """Store a memory on disk, and pair it with similar ones. One with the same topic key or text is revised instead."""
     # An agent is asked for its project instead: what it saves is seldom true of every project.
     is_unplaced = not scope and here.origin == "user" and here.lacks_project
     draft = write.draft(title, content, type, scratch.SCOPE if is_unplaced else scope, topic_key)
@@ -68,7 +68,10 @@ def save(
 def put(
     here: Workspace, draft: Draft, project_id: int | None, holders: KeyHolders | None = None, *, typed: bool = True
 ) -> tuple[SaveStatus, int, Memory | None]:
-    """Insert or revise a memory in the caller's transaction. Return the status, its id, and what it was before."""
+    """Insert a draft, or revise the memory with its topic key or text. Return the status, id and former memory.
+
+    The caller holds the write lock. Unless `typed`, a revised memory keeps its type.
+    """
     sessions.reset_reminder(here.db, here.session, clock.now())
     holders = holders or find_holders(here, draft, project_id, here.place.subfolder)
     before = holders.own[0] if holders.own else _with_same_text(here, draft, project_id)
@@ -144,7 +147,7 @@ def consolidate(
     scope: str | None = None,
     topic_key: str | None = None,
 ) -> Saved:
-    """Write one memory that supersedes each of several. Nothing is deleted, and a pin carries over."""
+    """Save a new memory that supersedes each of several. Nothing is deleted; pins and privacy carry over."""
     with here.db.write():
         sources = consolidation_sources(here, ids)
         is_confidential = any(confidential.is_confidential(here.db, source.uid) for source in sources)
@@ -277,7 +280,7 @@ def _notes(kept: str, given: str, type: str | None) -> list[str]:
 
 
 def _finish(here: Workspace, status: SaveStatus, id: int, notes: list[str]) -> Saved:
-    """Find pairs for a memory that was just saved, anchor it, wake the worker, and return the save's result."""
+    """Return a save's result, after pairing and anchoring the memory and waking the worker, unless a duplicate."""
     memory = read.get(here, id)
     if status != "duplicate":
         with suppress(EunoeError), here.db.busy_timeout(2):  # the save stands whatever happens to its pairing

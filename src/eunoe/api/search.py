@@ -67,7 +67,7 @@ def by_pattern(
 
 
 def _repairs(here: Workspace, scored: Scored) -> dict[str, str]:
-    """Return the query's typos with their corrections, except any that only a confidential memory has."""
+    """Return the query's typos with their corrections, less any that would reveal a confidential memory's word."""
     repaired = [word for word in scored.words if word.typed != word.spelled]
     if scored.filter.hides_confidential:
         visible = filters.Filter(hides_confidential=True)

@@ -59,7 +59,7 @@ class Changeset:
         self.changes[path] = None
 
     def finish(self) -> dict[str, MemoryFile | None]:
-        """Return the files that really change, or raise if none does or `system/` would exceed its budget."""
+        """Return the files that really change. Raise if none does, or an agent takes `system/` over its budget."""
         was = {path: document.load(self.visible.home, path).raw for path in self.changes if path in self.visible.paths}
         changes = {path: new for path, new in self.changes.items() if was.get(path) != (new.raw if new else None)}
         if not changes:

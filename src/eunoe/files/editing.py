@@ -69,7 +69,7 @@ def validate(here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = 
 def apply(
     here: Workspace, edits: Sequence[FileEdit], reason: str, *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
-    """Make edits to memory files as one commit. An agent's are limited, and announced if they change `system/`."""
+    """Make edits to memory files as one commit. If an agent changes `system/`, the user gets a notice."""
     reason = intake.accept(reason, "reason", _MAX_REASON)
     if any(file_paths.area(path).kind == file_paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
         here.ensure_project()  # so that the folder's name stays this project's
@@ -79,7 +79,7 @@ def apply(
 
 
 def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
-    """Delete a file, or else all the files in a folder, as one commit."""
+    """Delete the memory file that was named, or else all those in that folder, as one commit."""
     reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f"Delete {label(typed)}"
     with repository.lock(here.home):
         repository.commit_pending(here.home)
@@ -92,7 +92,7 @@ def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
 
 
 def revert(here: Workspace, commit: str, reason: str = "", *, agent: str | None = None) -> Committed:
-    """Undo what one commit did, and keep what came after it. Refused if the same lines have changed since."""
+    """Make a commit that undoes an earlier one to memory files. Raise if the same lines have changed since."""
     with repository.lock(here.home):
         changeset = _changeset(here, agent)
         target = git_log.find(changeset.visible, commit)

@@ -17,7 +17,7 @@ _LEFT_OUT_ROOM, _COUNT_ROOM = 500, 110  # bytes for naming what is left out, and
 
 
 def render(visible: VisibleFiles, room: int, listing: int = LISTING_BUDGET) -> list[str]:
-    """Return the briefing's lines for memory files in `room` bytes: `system/` whole, then a listing of the rest."""
+    """Return a briefing's lines for memory files, within `room` bytes: `system/` whole, then a list of the rest."""
     shown, left_out = visible.pinned(min(visible.budget, room - _byte_size([PINNED]) - _COUNT_ROOM))
     lines = [PINNED, *(line for each in shown for line in each.pinned_lines())] if shown else []
     if left_out:
@@ -59,7 +59,7 @@ def _left_out(reasons: dict[str, str], room: int) -> str:
 
 
 def _listing(visible: VisibleFiles, room: int) -> list[str]:
-    """List the files outside `system/`, the root's last. What does not fit is counted by folder."""
+    """Return lines, within `room` bytes, that list the memory files outside `system/` and count any left over."""
     others = [path for path in visible.paths if not file_paths.is_pinned(path)]
     others.sort(key=lambda path: file_paths.area(path) == ROOT)
     lines = [OTHERS]

@@ -39,7 +39,7 @@ def export_files(here: Workspace) -> list[ExportedFile]:
 def import_files(
     here: Workspace, files: Sequence[ExportedFile], names: Mapping[str, str], *, apply: bool
 ) -> ImportedFiles:
-    """Create the exported memory files that were never here, in one commit. `names` maps project uids to names."""
+    """Create exported memory files that were never here, if `apply` is set. `names` maps project uids to names."""
     if here.origin != "user":
         return ImportedFiles([], {each.path: "Only the user imports memory files." for each in files})
     with repository.lock(here.home):

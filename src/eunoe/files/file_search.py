@@ -29,7 +29,7 @@ class FileHit(NamedTuple):
 
 
 def search(visible: VisibleFiles, query: str, limit: int = 10, *, coverage: float = 0) -> list[FileHit]:
-    """Return the files that best match a query. `coverage` is the share of its weight that a passage must have."""
+    """Return the memory files that best match a query. `coverage` is the least share of it that a hit must have."""
     if not query.strip():
         raise Invalid("Give some words to search for.")
     if not visible.paths:

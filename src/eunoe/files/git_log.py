@@ -37,7 +37,7 @@ def undo_command(commit: str) -> str:
 
 
 def entries(visible: VisibleFiles, limit: int, path: str | None = None) -> list[LogEntry]:
-    """Return the latest commits, newest first: of all visible files, or of one through its renames."""
+    """Commit pending edits, then return the latest commits: of all visible memory files, or of one through renames."""
     found, skip = list[LogEntry](), 0
     only = ["--follow", "--", visible.find(path) or visible.validate(path)] if path else []
     size = -1 if path else _PAGE  # git cannot skip while it follows
@@ -50,7 +50,7 @@ def entries(visible: VisibleFiles, limit: int, path: str | None = None) -> list[
 
 
 def find(visible: VisibleFiles, commit: str) -> LogEntry:
-    """Return the commit whose id starts with this prefix, or raise `NotFound`."""
+    """Return the commit to visible memory files whose id has this prefix, or raise. Pending edits are committed."""
     commit = commit.strip().lower()
     if not (4 <= len(commit) <= 64 and set(commit) <= set("0123456789abcdef")):
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")

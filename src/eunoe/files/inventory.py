@@ -72,7 +72,7 @@ def _problems(each: MemoryFile) -> list[str]:
 
 
 def _over_budget(own: VisibleFiles, costs: dict[str, int]) -> list[str]:
-    """Return the `system/` files that do not fit a briefing, in this project or in another."""
+    """Return the `system/` files that do not fit a briefing, in this project or another. `costs` are their bytes."""
     over = {path for path in own.pinned()[1] if path in costs}
     left = own.budget - sum(cost for path, cost in costs.items() if file_paths.area(path) == ROOT and path not in over)
     rooms: dict[Area, int] = {}

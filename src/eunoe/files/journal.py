@@ -29,7 +29,7 @@ def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None
 
 
 def recover(home: str, head: str | None) -> None:
-    """Undo the journalled writes if their commit was never made, and remove the journal."""
+    """Undo the writes to memory files that the journal lists if their commit was never made, and delete it."""
     if data := read(home, _JOURNAL):
         journal = msgspec.msgpack.decode(data, type=_Journal)
         for path, (before, after) in journal.changes.items() if journal.parent == head else ():

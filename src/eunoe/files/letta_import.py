@@ -37,7 +37,7 @@ class _Commit(NamedTuple):
 
 
 def import_repository(here: Workspace, source: str, into: str = "", progress: Progress = no_progress) -> LettaImport:
-    """Import a repository's commits, or only the new ones, into the root or a folder such as `projects/shop`."""
+    """Replay a Letta repository's new commits, redacted, onto the memory files: at the root, or in folder `into`."""
     if here.origin != "user":
         raise Invalid("Only the user imports memory files. Run this in a terminal of your own.")
     place, skipped = _locate(here.home, source), dict[str, str]()

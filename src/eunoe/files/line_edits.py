@@ -16,7 +16,7 @@ def split(text: str) -> list[str]:
 
 
 def apply_text(before: MemoryFile, text: str) -> bytes:
-    """Return a file's bytes after editing it to read as `text`. Unchanged lines keep their hidden secrets."""
+    """Return a memory file's bytes changed to show as `text`. Raise if that would lose or expose a redacted secret."""
     source = encoding.decode(before.raw)
     written, shown, wanted = split(source), split(before.text), split(text)
     on_disk, redacted = written.copy(), set[int]()  # what is on disk for each line that is shown

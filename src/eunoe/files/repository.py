@@ -92,7 +92,7 @@ def head(home: str) -> str | None:
 
 
 def ensure(home: str) -> str:
-    """Create the repository if there is none, and return HEAD. Every device starts from the same empty commit."""
+    """Create the memory files' git repository if need be, and return HEAD. Raise if it cannot take a commit."""
     with lock(home):
         stale_files.remove_git_leftovers(_git_path(home), _ABANDONED)
         if not exists(home):
@@ -120,7 +120,7 @@ def blocked_reason(home: str) -> str:
 
 
 def commit_pending(home: str, reason: str = "") -> str | None:
-    """Commit the user's own edits to memory files. Return HEAD, or None if there is no repository and no file."""
+    """Commit hand edits to memory files, after undoing an interrupted write. Return HEAD, or None if no files."""
     if not exists(home) and not any(file_paths.walk(home)):
         return None
     with lock(home):
@@ -207,7 +207,7 @@ def _apply_keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | 
 
 
 def _commit(home: str, parent: str | None, commits: Sequence[NewCommit]) -> str:
-    """Make commits from the bytes given rather than from disk, so that git never sees a secret. Return HEAD."""
+    """Make commits from the bytes given, never from disk, and return HEAD. Unless sync made them, start a sync."""
     stream = []
     for n, (changed, message, author, at) in enumerate(commits):
         name = display.line(author.replace("<", "").replace(">", ""), 80) or _NAME

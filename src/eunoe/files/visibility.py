@@ -59,7 +59,7 @@ class VisibleFiles:
         return [project_folder, f"{AGENTS}/{self.agent}/"] if self.agent else [project_folder]
 
     def covers(self, area: Area) -> bool:
-        """Return whether this workspace may see the files of an area."""
+        """Return whether this workspace may see the memory files of the root, or of a project's or agent's folder."""
         if area == ROOT or (self._everywhere and (area.kind == PROJECTS or self.here.origin == "user")):
             return True
         name = projects.as_name(area.name)

@@ -91,7 +91,7 @@ def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timel
 
 
 def stats(here: Workspace) -> Stats:
-    """Count the memories, projects, sessions and prompts of the whole store that the caller may see."""
+    """Count the whole store's sessions and prompts, and the memories and projects that the caller may see."""
     db = here.db
     every = f"FROM memories m WHERE {confidential.visible_sql(db, 'm')}"
     live = f"{every} AND deleted_at IS NULL"

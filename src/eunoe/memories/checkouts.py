@@ -43,14 +43,14 @@ def for_project(db: Database, project_id: int) -> list[RecordedCheckout]:
 
 
 def have_changed(db: Database, project_id: int) -> bool:
-    """Return whether a project's checkout has a new origin, or sync has shown that it no longer belongs."""
+    """Return whether any checkout of a project has a new git origin, or sync has shown that it no longer belongs."""
     present = [each for each in for_project(db, project_id) if each.exists]
     origins = {each.origin for each in present}
     return any(each.has_changed or is_displaced(db, project_id, each.origin, origins) for each in present)
 
 
 def is_displaced(db: Database, project_id: int, remote: str, local_origins: Collection[str]) -> bool:
-    """Return whether a checkout with this remote no longer belongs to the project, as another device may have shown."""
+    """Return whether a checkout with this git remote no longer belongs to the project, as sync may have shown."""
     owners = db.column("SELECT project_id FROM aliases WHERE alias = ?", f"remote:{remote}")
     if project_id not in owners:  # a related project may have taken the remote
         return bool(owners) and not set(owners).isdisjoint(related_projects(db, project_id))
@@ -125,7 +125,7 @@ def record_worktree(db: Database, place: Place) -> None:
 
 
 def record_move(db: Database, old: str, new: str, at: float) -> None:
-    """Update the recorded paths of a folder that was moved, and of those below it. The old paths are kept too."""
+    """Update the recorded paths of a project folder that was moved, and of those below it, noting the old ones."""
     below = "path = ?1 OR instr(path, ?2) = 1"
     for path in db.column(f"SELECT path FROM folders WHERE {below}", old, os.path.join(old, "")):
         db.run("UPDATE OR REPLACE folders SET path = ? WHERE path = ?", new + path[len(old) :], path)

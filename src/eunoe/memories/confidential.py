@@ -11,7 +11,7 @@ PROJECT = "eunoe-assistant"  # holds the assistant's conversation and its reflec
 
 
 def set_reader(db: Database, origin: str, host: str) -> None:
-    """Set whether a connection shows confidential memories, by who is acting. A restriction is never lifted."""
+    """Hide confidential memories from a connection if a coding agent or reflection acts, or mark it the assistant's."""
     if host == HOST and db.reader == "user":
         db.reader = "assistant"
     elif origin in ("agent", "reflection"):
@@ -38,7 +38,7 @@ def visible_sql(db: Database, table: str) -> str:
 
 
 def visible_version_sql(db: Database) -> str:
-    """Return SQL that is true for the `versions` that the reader may see. Sharing a memory shares no earlier text."""
+    """Return SQL that hides from coding agents the versions that an assistant's memory had before it was shared."""
     if not db.is_for_coding_agent:
         return "1"
     return f"""NOT EXISTS (SELECT 1 FROM memories m WHERE m.id = versions.memory_id AND m.host = '{HOST}'

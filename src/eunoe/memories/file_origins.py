@@ -14,7 +14,7 @@ from eunoe.system import disk
 
 
 def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
-    """Record that this workspace's checkout wrote these memory files."""
+    """Record that this workspace's checkout wrote these memory files, for those under `projects/`, unless busy."""
     rows = [(digest(path), here.place.main) for path in paths if path.startswith("projects/")]
     if rows:
         with suppress(Busy), here.db.busy_timeout(2), here.db.write():  # the files are written whatever happens here
@@ -22,7 +22,7 @@ def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
 
 
 def move(db: Database, project: Project, folders: Collection[str], target: Project) -> None:
-    """Move to another project's folder the memory files that these checkouts last wrote. Nothing is committed yet."""
+    """Move a project's memory files that these checkouts last wrote to `target`'s folder, with no git commit."""
     written = {key: folder for key, folder in db.run("SELECT * FROM file_origins") if folder in folders}
     for name in [project.name, *projects.alias_values(db, project.id, "name")] if written else ():
         top = os.path.join(db.home, "files", "projects", name)

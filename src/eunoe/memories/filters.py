@@ -37,7 +37,7 @@ class Filter(NamedTuple):
     hides_confidential: bool = False
 
     def sql(self, *, deleted: bool | None = False) -> tuple[str, list[Any]]:
-        """Return the filter as a SQL condition on `memories m`, and its values. `deleted=None` admits both kinds."""
+        """Return the filter as a SQL condition on `memories m`, and its values. `deleted=None` admits deleted too."""
         conditions, values = [_DELETED[deleted]], list[Any]()
         if self.reach is not None:
             conditions.append(f"m.reach IN ({placeholders(self.reach)})")

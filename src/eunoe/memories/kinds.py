@@ -1,4 +1,4 @@
-"""The words that classify a memory: its type, its scope and its topic key."""
+"""The words that classify a memory: its type, its scope, its origin and the spelling of its topic key."""
 
 import re
 from typing import Literal

@@ -15,7 +15,7 @@ _DEPENDENCIES = ("node_modules", "site-packages", "vendor", "third_party")
 
 
 def repositories_below(folder: str) -> list[str]:
-    """Return the repositories in a folder and in its subfolders."""
+    """Return the paths of git repositories up to two levels below a folder, outside hidden and dependency folders."""
     found, level, room = list[str](), [folder], _MAX_ENTRIES
     for _ in range(_DEPTH):
         children = []
@@ -36,7 +36,7 @@ def recorded_below(db: Database, folder: str) -> dict[str, Project]:
 
 
 def is_above_repositories(folder: str) -> bool:
-    """Return whether a folder only holds repositories. One with a manifest and a single clone is itself a project."""
+    """Return whether a folder is outside git and has a repository below it, or two if it has a package manifest."""
     place = places.locate(folder)
     if place.checkout:
         return False
@@ -51,7 +51,7 @@ def root_of_file(path: str) -> str | None:
 
 
 def should_follow(opened: Sequence[str], repository: str) -> bool:
-    """Return whether a session that touches a file in a repository moves to that repository's project."""
+    """Return whether a session with the folders `opened` moves to a repository's project on touching a file there."""
     if opened[1:] and any(is_inside(folder, repository) for folder in opened):
         return True
     for folder in opened:
@@ -75,7 +75,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def _is_above(folder: str, repository: str) -> bool:
-    """Return whether a folder is a mere container above a repository. A scratch folder is above all in `~`."""
+    """Return whether a folder is no project and holds a repository. A scratch folder counts for any under `~`."""
     if scratch.is_scratch(folder):
         return is_inside(repository, folder) or is_inside(repository, os.path.expanduser("~"))
     if not is_inside(repository, folder) or git.find(folder):

@@ -58,7 +58,7 @@ def recent(
     *,
     asked_under: int | None = None,
 ) -> list[Pair]:
-    """Return the newest pairs with this verdict (None for any), that were shown under `asked_under` times."""
+    """Return the newest pairs with this verdict (None for any), put to agents fewer than `asked_under` times."""
     where, values = filters.build(here, only).sql()
     for test, value in (("r.verdict = ?", verdict), ("r.asked < ?", asked_under)):
         if value:

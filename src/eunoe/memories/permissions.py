@@ -19,7 +19,7 @@ def require_user(here: Workspace | None, action: str, *, refusal: str = "") -> N
 
 
 def require_changeable(here: Workspace, id: int, *, deleted: bool = False) -> Memory:
-    """Return a memory, or raise if it is another project's or is deleted. Call it inside the write transaction."""
+    """Return a memory, or raise `Invalid` if it is another project's, or is deleted and `deleted` is not set."""
     memory = read.get(here, id)
     if memory.project_id and memory.project_id not in here.visible_projects():
         raise Invalid(

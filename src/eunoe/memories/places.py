@@ -39,7 +39,7 @@ class Place(NamedTuple):
         return whole[len(top) : -1].replace(os.sep, "/") if whole.startswith(top) else None
 
     def package(self) -> str:
-        """Return the nearest subfolder at or above this one that has a manifest, or else this subfolder."""
+        """Return the relative path of the nearest package at or above this folder but below the root, else its own."""
         inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and has_manifest(each))
         return self._replace(folder=next(inside, self.folder)).subfolder
 
@@ -55,7 +55,7 @@ class Place(NamedTuple):
         return f"{self.checkout.origin} {'committed' if self.checkout.commit else 'empty'}"
 
     def enclosing(self) -> list[str]:
-        """Return this folder and those above it under which its project may be recorded, nearest first."""
+        """Return the paths under which this folder's project may be recorded: its own, then those above it."""
         if not self.checkout:
             return [each for each in git.ancestors(self.folder) if each == self.folder or not _is_generic_folder(each)]
         inside = git.ancestors(os.path.normpath(os.path.join(self.main, self.subfolder)))

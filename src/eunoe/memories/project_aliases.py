@@ -31,7 +31,7 @@ def retired(db: Database, id: int) -> set[str]:
 
 
 def match(db: Database, aliases: list[str]) -> int | None:
-    """Return the id of the project that has one of these aliases' remotes, or else one of their root commits."""
+    """Return the id of the stored project that these aliases identify, by git remote or else by first commit."""
     uids = of_kind(aliases, "uid")
     named = db.column(f"SELECT id FROM projects WHERE uid IN ({placeholders(uids)})", *uids)
     named += projects_with(db, [f"uid:{uid}" for uid in uids])
@@ -101,7 +101,7 @@ def _all_aliases(db: Database, id: int) -> list[str]:
 
 
 def _are_apart(db: Database, id: int, theirs: list[str]) -> bool:
-    """Return whether a project and another's aliases are recorded as separate projects, by either side."""
+    """Return whether the project `id` and the one with the aliases `theirs` were recorded as separate, by either."""
     ours = _all_aliases(db, id)
     our_uids, their_uids = of_kind(ours, "uid"), of_kind(theirs, "uid")
     if set(our_uids) & set(their_uids):

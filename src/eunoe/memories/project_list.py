@@ -60,7 +60,7 @@ def log_name(db: Database, project: Project, *others: Project) -> None:
 
 
 def sharing_a_remote(db: Database) -> dict[str, list[str]]:
-    """Return the projects that share a remote, in any form: the oldest one's name, and the names of the others."""
+    """Map the name of the oldest project with each git remote to the names of others that have that remote too."""
     sql = """SELECT substr(alias, 8), name FROM aliases JOIN projects ON id = project_id
              WHERE alias GLOB 'remote:*' ORDER BY id"""
     first_with: dict[str, str] = {}
@@ -75,7 +75,7 @@ def sharing_a_remote(db: Database) -> dict[str, list[str]]:
 
 
 def summaries(db: Database) -> list[ProjectSummary]:
-    """Return a summary of every project, the most recently active first."""
+    """Return a summary of every project that the caller may see, the most recently active first."""
     sql = f"""SELECT id, name,
                     (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
                     (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),

@@ -111,7 +111,7 @@ def choose_keeper(
 
 
 def _in_sole_use(db: Database, project: Project, groups: Sequence[FolderGroup]) -> list[FolderGroup]:
-    """Return the one group that has been used for a month since any other last was, so that those are stale clones."""
+    """Return the group of folders, if any, that has been in use for a month since any other group last was."""
     by_folder = contents_by_folder(db, project)
 
     def times_used(group: FolderGroup) -> list[float]:
@@ -121,7 +121,7 @@ def _in_sole_use(db: Database, project: Project, groups: Sequence[FolderGroup]) 
         return saved + db.column(f"SELECT active_at FROM sessions WHERE id {AMONG}", sessions)
 
     def last_used(group: FolderGroup) -> float:
-        """Return when a group was last used. Git's own work counts too, since a new clone has no sessions yet."""
+        """Return when some folders were last used: by a save, by a session or by git itself."""
         git_folders = [checkout.common for folder in group.folders if (checkout := git.checkout_at(folder))]
         return max([*times_used(group), *map(os.path.getmtime, git_folders)], default=0)
 
@@ -155,7 +155,7 @@ def new_project(db: Database, project: Project, name: str) -> Project:
 def move_out(
     here: WorkspaceLike, project: Project, group: FolderGroup, target: Project, *, chosen: bool = False
 ) -> int:
-    """Give some folders to another project, with all that was saved in them. Return how many memories that is."""
+    """Give some folders to `target`, with their memories, sessions, history and files. Return how many memories."""
     db = here.db
     by_folder = contents_by_folder(db, project, group.folders)
     ids = [id for folder in group.folders for id in by_folder[folder].memories]
@@ -198,7 +198,7 @@ def shared_topic_keys(db: Database, among: Sequence[Project]) -> dict[str, list[
 
 
 def merge(here: WorkspaceLike, sources: Sequence[Project], target: Project) -> None:
-    """Move all that some projects hold into another. Memories that share a topic key become pending pairs."""
+    """Move all that some projects hold into `target`, and delete them. Memories sharing a topic key are paired."""
     db = here.db
     clashes = shared_topic_keys(db, [*sources, target])
     for source in sources:
@@ -225,7 +225,7 @@ def _move_memories(here: WorkspaceLike, ids: list[int], target: Project, *, is_s
 
 
 def _folder_moves(db: Database, folder: str, paths: set[str], project: Project, target: Project) -> list[FolderMove]:
-    """Return the records by which history follows a folder to its new project, for each path that it has had."""
+    """Return the records by which conversation history follows a folder to its new project, under each of its paths."""
     sql = """SELECT path, until, (SELECT max(until) FROM other_paths WHERE path = o.path AND until < o.until)
              FROM other_paths o WHERE folder = ?"""
     spans = {(path, since or 0, until) for path, until, since in db.run(sql, folder)}

@@ -103,7 +103,7 @@ def ancestor_ids(db: Database, place: Place) -> list[int]:
 
 
 def pre_git_ids(db: Database, place: Place) -> list[int]:
-    """Return the ids of projects that a repository's subfolders had before `git init`, above or below this folder."""
+    """Return the ids of projects that folders above or below this one had, before `git init` joined them."""
     if not place.checkout or place.root != place.main:
         return []
     sql = """SELECT path, project_id FROM folders WHERE instr(path, ?) = 1 AND stamp = '' AND NOT chosen
@@ -136,7 +136,7 @@ def seen_before(db: Database, place: Place) -> Project | None:
 
 
 def recognise(db: Database, place: Place) -> Project | None:
-    """Find the project of an unrecorded place: by the checkout's identity, remote, first commit, path or name."""
+    """Find the project of an unrecorded place: by its folder's identity, remote, first commit, path or name."""
     if place.checkout:
         if project := seen_before(db, place):
             return project
@@ -218,7 +218,7 @@ def remove_aliases(db: Database, project: Project, aliases: list[str]) -> None:
 def log_change(
     db: Database, project: Project, *, added: Sequence[str] = (), removed: Sequence[str] = (), named: int | None = None
 ) -> None:
-    """Log a project's name and aliases for sync. An alias with an odd count is present; `named` counts renames."""
+    """Write a project's name and its added and removed aliases to the change log. `named` is its count of renames."""
     count, logged = changes.get_mark(db, "project", project.uid)
     name, aliases = logged or (project.name, {f"uid:{project.uid}": 1})
     aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}  # up to the next odd count
@@ -263,7 +263,7 @@ def remotes(db: Database, id: int) -> list[str]:
 
 
 def _moved_from(db: Database, place: Place) -> list[tuple[str, int, str]]:
-    """Return the recorded paths, with their projects and stamps, whose folder is now at this place."""
+    """Return the recorded path, project id and git origin stamp of each folder that has been moved to this place."""
     rows = db.run("SELECT path, project_id, stamp, witness FROM folders")
     here_now = (row for row in rows if dir_identity.matches(place.main, row[3]))
     return [(path, id, stamp) for path, id, stamp, identity in here_now if not dir_identity.matches(path, identity)]
@@ -295,7 +295,7 @@ def free_name(db: Database, short: str, long: str, taken: Collection[str] = ()) 
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
-    """Store that a folder belongs to a project. `chosen` means that the user assigned it."""
+    """Store that a folder belongs to a project, with its `Place.stamp`. `chosen` means that the user assigned it."""
     sql = """INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET project_id = ?2, stamp = ?3, witness = ?4, chosen = ?5"""
     db.run(sql, path, project.id, stamp, dir_identity.snapshot(path), chosen)

@@ -106,7 +106,7 @@ def get(here: "WorkspaceLike", id: int) -> Memory:
 
 
 def current_ids(db: Database, filter: Filter, limit: int, also: str = "1", *values: Any) -> list[int]:
-    """Return the ids of memories neither deleted nor superseded, newest first. `also` is a condition on `m`."""
+    """Return the ids of a filter's memories, not deleted or superseded, newest first. `also` is more SQL on `m`."""
     where, known = filter.sql()
     sql = f"SELECT m.id FROM memories m WHERE {where} AND m.superseded_by IS NULL AND {also}"
     return db.column(f"{sql} ORDER BY m.updated_at DESC, m.id DESC LIMIT ?", *known, *values, limit)

@@ -64,7 +64,7 @@ def due_sessions(db: Database, settings: Settings) -> list[str]:
 
 
 def paused_until(here: Workspace) -> float | None:
-    """Return when reflection's backoff ends, or None if there is none."""
+    """Return when background reflection may be tried again after failing, or None if it is not backing off."""
     return jobs.REFLECT.backoff.retry_at(here.home, backoff_key(here.settings))
 
 

@@ -19,7 +19,7 @@ from eunoe.text import display
 
 
 def split_or_merge(here: WorkspaceLike, project: Project) -> None:
-    """Split or merge a project to match its checkouts' remotes. Raise if a split is needed and cannot be made now."""
+    """Split or merge a project to match its checkouts' remotes, and tell the user. Raise if a split must wait."""
     db = here.db
     found = checkouts.for_project(db, project.id)
     for each in found:  # this runs git, whose answers are cached, so it comes before the lock
@@ -130,7 +130,7 @@ def _split_off(here: WorkspaceLike, project: Project, group: FolderGroup) -> str
 
 
 def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[RecordedCheckout]) -> list[str]:
-    """Merge a project with those that now have the same remote, and return the announcements."""
+    """Merge a project with those that now have the same git remote, and return the announcements for the user."""
     db, lines = here.db, []
     for checkout in staying:
         has_moved = checkout.origin != checkout.recorded_origin

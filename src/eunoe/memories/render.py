@@ -66,7 +66,7 @@ def memory_with_text(memory: "Memory", text: str = "") -> Injection:
 
 
 def memory_list(memories: list["Memory"], *, text: str = "", project: bool = False) -> Injection:
-    """Return an injection of memories, a line each. Their anchors must have been checked."""
+    """Make an injection that lists memories, a line each. `project` adds each one's project."""
     return from_lines(*(entry(memory, text, project=project) for memory in memories), showing=memories)
 
 
@@ -110,7 +110,7 @@ def _shows_quotation(memory: "Memory", text: str) -> bool:
 
 
 def caveats(memory: "Memory") -> list[str]:
-    """Return the warnings that follow a memory: what supersedes or contradicts it, and its anchor status."""
+    """Return the warnings to show after a memory: what supersedes or contradicts it, and how its code has changed."""
     notes = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
     if len(memory.caveats) > 2:
         notes.append(f"(and {len(memory.caveats) - 2} more)")
@@ -129,7 +129,7 @@ def preview(memory: "Memory", length: int) -> str:
 
 
 def excerpt(memory: "Memory", about: list[str], length: int) -> str:
-    """Return a memory's start and, if that leaves them out, the first place that mentions one of `about`."""
+    """Return a line of a memory's start and, if that leaves them out, the first mention of any word in `about`."""
     text = display.strip_markdown(memory.content[:20_000])
     places = [text.lower().find(each) for each in map(str.lower, about) if "/" not in each and each in text.lower()]
     if len(text) <= length or min(places, default=0) < length * 2 // 3:

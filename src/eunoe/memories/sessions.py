@@ -73,7 +73,7 @@ def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
 
 
 def current_id(here: Workspace, *claimed: str | None) -> str | None:
-    """Return the id of the caller's session: an open one that it claims, else its host's running one here, or None."""
+    """Return the first `claimed` session id that has not ended, else the host's running one in this worktree."""
     for id in filter(None, claimed):
         if (session := find(here.db, _id_in_project(here, id))) and not session.ended_at:
             return session.id
@@ -83,19 +83,19 @@ def current_id(here: Workspace, *claimed: str | None) -> str | None:
 
 
 def join_current(here: Workspace) -> None:
-    """Set `here.session` to this worktree's running session. The user does not join one that an agent has open."""
+    """Set `here.session` to this worktree's running session, or None. Only an agent joins one that a host began."""
     running = find(here.db, current_id(here))
     here.session = running.id if running and (here.origin == "agent" or not running.host) else None
 
 
 def enter(here: Workspace, id: str) -> str:
-    """Set `here.session` to this session, or to its part in this project if it began in another, and return it."""
+    """Set `here.session` to this session id, or to a derived one if it began in another project, and return it."""
     here.session = _id_in_project(here, id)
     return here.session
 
 
 def _id_in_project(here: Workspace, id: str) -> str:
-    """Return the id that a session has in this project: its own in the first, and a part's id in any other."""
+    """Return a session's id as it is, or with a suffix for this project if the session began in another."""
     first = find(here.db, id)
     if first and first.project_id and first.project_id not in here.visible_projects():
         return part_id(id, here.project_name or here.place.main)
@@ -127,7 +127,7 @@ def start(here: Workspace, id: str) -> Session:
 
 
 def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
-    """Record that the workspace's session was active, adding its row if need be. This creates no project."""
+    """Record that the workspace's session was active, creating or reopening it, and count `steps` of unsaved work."""
     sql = """INSERT INTO sessions (id, project_id, host, worktree, branch, started_at, active_at, settled_at, steps)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?7)
              ON CONFLICT DO UPDATE SET
@@ -141,7 +141,7 @@ def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
 
 
 def end(db: Database, id: str, at: float) -> None:
-    """End a session and its parts, unless they were active after `at`."""
+    """Mark a session as ended, in every project that it worked in, unless it was active there after `at`."""
     db.run(f"UPDATE sessions SET ended_at = ?2 WHERE {with_parts_sql('id')} AND active_at <= ?2", id, at)
 
 
@@ -151,7 +151,7 @@ def reset_reminder(db: Database, id: str | None, at: float) -> None:
 
 
 def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool) -> int:
-    """Store a redacted prompt. With `is_request`, it also becomes the session's current request."""
+    """Store a redacted prompt and return its id. `is_request` makes it the session's request, as yet unanswered."""
     if is_request:
         sql = "UPDATE sessions SET request = ?1, requested_at = ?2, answer = NULL WHERE id = ?3"
         db.run(f"{sql} AND coalesce(requested_at, 0) <= ?2", text, at, id)

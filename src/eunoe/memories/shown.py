@@ -80,7 +80,7 @@ def mark_erased(db: Database, memory_id: int) -> None:
 
 
 def clear(db: Database, session: str, agent: str) -> None:
-    """Clear what an agent has been shown, also in its session's parts in other projects, which share one context."""
+    """Forget which memories and one-time injections an agent has had in a session, in every project it worked in."""
     for table in ("shown", "occasions"):
         db.run(f"DELETE FROM {table} WHERE {sessions.with_parts_sql('session_id')} AND agent = ?2", session, agent)
 

@@ -31,7 +31,7 @@ def enrolled_as(db: Database, project: Project) -> TeamProject | None:
 
 
 def inherit_exclusion(db: Database, project: Project, part: Project) -> None:
-    """Exclude from git sync a part that was split from a project, if that project is excluded."""
+    """Add `part`, a project that was split off, to those left out of git sync if the original is left out."""
     choice = _read(db, "git.json")
     left_out = choice.get("left_out", [])
     excluded = [

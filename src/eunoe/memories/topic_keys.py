@@ -20,7 +20,7 @@ class KeyHolders(NamedTuple):
 
 
 def find_holders(here: Workspace, draft: Draft, project_id: int | None, subfolder: str) -> KeyHolders:
-    """Find the memories under a draft's topic key, as seen from a subfolder of the checkout."""
+    """Find the current memories with a draft's topic key: in this subfolder's package, in others, and uncertain."""
     found = KeyHolders([], [], [])
     if not (key := draft.topic_key):
         return found
@@ -78,7 +78,7 @@ def _is_about_another_language(memory: Memory, draft: Draft, key: str) -> bool:
 
 
 def _shows_symbols(memory: Memory, draft: Draft, key: str) -> bool:
-    """Return whether a memory whose key lost its symbols is about this key, judging by its title and text."""
+    """Return whether a memory has the draft's title, or mentions each part of a topic key with symbols, like `c++`."""
     text = terms.fold(f"{memory.title}\n{memory.content}").lower()
     with_symbols = [part for part in key.replace("/", "-").split("-") if part != kinds.slug(part)]
     return memory.title == draft.title or all(part in text for part in with_symbols)

@@ -39,7 +39,7 @@ def judge(here: WorkspaceLike, a: Memory, b: Memory, verdict: str, grounds: Grou
 
 
 def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
-    """Write a validated verdict and return the pair's id. Call `update_superseded` afterwards."""
+    """Write a verdict on two memories, log it for sync, and return the pair's id. Call `update_superseded` next."""
     id = pairs.id_between(db, a, b) or pairs.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
@@ -71,7 +71,7 @@ def update_all_superseded(db: Database) -> None:
 
 
 def update_one_superseded(db: Database, id: int) -> None:
-    """Set a memory's `superseded_by` to the last live memory in the chain that supersedes it, if any."""
+    """Set a memory's `superseded_by` to the last undeleted memory in the chain that supersedes it, or clear it."""
     sql = """WITH RECURSIVE above (id, depth) AS (
                  SELECT ?1, 0 UNION
                  SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
@@ -82,7 +82,7 @@ def update_one_superseded(db: Database, id: int) -> None:
 
 
 def remove_pairs(here: WorkspaceLike, id: int) -> None:
-    """Delete every pair that a memory is in. What superseded it then supersedes what it did."""
+    """Delete every pair that a memory is in. If A superseded it and it superseded B, A now supersedes B."""
     db = here.db
     sql = "SELECT {} FROM relations WHERE {} = ? AND +verdict = 'supersedes'"
     above, below = db.column(sql.format("from_id", "to_id"), id), db.column(sql.format("to_id", "from_id"), id)

@@ -31,7 +31,7 @@ class Workspace:
         may_be_project: bool = True,
         settings: Settings | None = None,
     ) -> None:
-        """Open a workspace in `folder`. `may_be_project=False` means that the work is in some other folder."""
+        """Open a workspace in `folder`. With `may_be_project=False`, nothing is saved to the folder's project."""
         self.db, self.home = db, db.home
         self.settings = settings or load(db.home)
         self.place = places.locate(folder)
@@ -64,7 +64,7 @@ class Workspace:
 
     @property
     def project_on_disk(self) -> Project | None:
-        """The project whose code is in this folder, whichever was named."""
+        """The project whose code is in this folder. EUNOE_PROJECT overrides it, but `--project` does not."""
         return self.project if os.environ.get("EUNOE_PROJECT") == self.project_name else self.project_at(self.place)
 
     @property
@@ -85,7 +85,7 @@ class Workspace:
             )
 
     def ensure_project(self) -> Project:
-        """Return the workspace's project, creating it if need be."""
+        """Return the workspace's project, creating it if need be. Raise `NoProject` if the folder may have none."""
         self.require_place_for_project()
         if self.project_name:
             return self.project or projects.create(self.db, self.project_name)
@@ -125,7 +125,7 @@ class Workspace:
         return self.origin != "user" and self._is_scratch and self.lacks_project
 
     def project_at(self, place: places.Place) -> Project | None:
-        """Return the project of any place, or None if it has none, or needs a split while the store is busy."""
+        """Return a place's project, or None. If git remotes have changed, it is first split or merged."""
         # That a place has no project is cached only until the store changes, since another process may create it.
         if not self._found.get(place) and self._missing.get(place) != (latest := changes.latest(self.db)):
             self._missing[place] = latest

@@ -61,7 +61,7 @@ def title_for(content: str) -> str:
 
 
 def insert(here: WorkspaceLike, draft: Draft, project_id: int | None, **fields: Any) -> int:
-    """Insert a memory with its first version, and return its id. `fields` are further columns of `memories`."""
+    """Insert a memory with its first version, log it for sync, and return its id. `fields` are further columns."""
     now = clock.now()
     dates = {"created_at": now, "updated_at": now, "review_at": review_date(draft.type, now)}
     id = here.db.insert("memories", uid=new_uid(), **current_columns(draft, project_id), **dates, **fields)
@@ -152,7 +152,7 @@ def stream_of(db: Database, id: int) -> str | None:
 
 
 def stream(project_uid: str | None, type: str) -> str:
-    """Return which stream of the change log a memory goes in: its project's if shareable, or else the user's own."""
+    """Return the sync stream for a memory: its project's uid if its type may be shared, or else the user's own."""
     return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
 
 
@@ -181,7 +181,7 @@ def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin
 
 
 def _with_ancestors(db: Database, id: int, heads: str) -> str:
-    """Return these version uids with those of all their ancestors, so that a partial copy can still order them."""
+    """Return the space-separated version uids `heads` together with those of all their ancestors."""
     parents = dict(db.run("SELECT uid, parents FROM versions WHERE memory_id = ?", id))
     found, waiting = dict[str, None](), heads.split()
     while waiting:

@@ -13,7 +13,10 @@ _BATCH_SIZE = 100
 
 
 def reconcile(db: Database, last_backed_up: int, *, is_complete: bool) -> tuple[list[int], list[int]]:
-    """Rebuild a salvaged store's rows from `versions`. Return the ids of memories with lost and with doubtful text."""
+    """Make a salvaged store's tables agree with its `versions`, and delete the memories that have none left.
+
+    Return the ids of those, and of the memories whose text changed to a version newer than `last_backed_up`.
+    """
     db.run("PRAGMA foreign_keys = OFF")
     with db.write():
         _recreate_lost_rows(db)
@@ -88,7 +91,7 @@ def _ensure_project(db: Database, uid: str, memory_id: int) -> int:
 
 
 def _renew_anchors(db: Database, is_complete: bool) -> None:
-    """Queue for anchoring the memories whose anchors were lost, or are a backup's and of an earlier text."""
+    """Clear the cached anchor statuses. After an incomplete salvage, have lost and outdated anchors made again."""
     db.run("DELETE FROM findings")
     if not is_complete:
         written = "SELECT max(updated_at, coalesce(reviewed_at, 0)) FROM memories WHERE id = memory_id"
@@ -97,7 +100,7 @@ def _renew_anchors(db: Database, is_complete: bool) -> None:
 
 
 def _complete_change_log(db: Database) -> None:
-    """Reset sync's state, and log every version, mark, verdict and project whose change record was lost."""
+    """Reset sync's state, and log each version, pin, mute, review, verdict and project that the change log lost."""
     changes.reset_sync_state(db)
     gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
     db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL, waiting = 0 WHERE {gone}")

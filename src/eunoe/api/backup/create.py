@@ -32,7 +32,7 @@ def is_backed_up(db: Database) -> bool:
 
 
 def main(home: str) -> None:
-    """Verify the store and make the automatic backup if one is needed. A failure is recorded for `doctor`."""
+    """Run the backup job: verify the store, back it up if need be, drop removed prompts from backups, and rotate."""
     try:
         with closing(Database(home)) as db:
             here = Workspace(db, home)

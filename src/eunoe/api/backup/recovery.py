@@ -77,7 +77,7 @@ def restore(home: str, path: str, progress: Progress) -> Restored:
 
 
 def rebuild(home: str, progress: Progress) -> Rebuilt:
-    """Build a new store from the newest usable backup, and all that can still be read of the damaged one."""
+    """Set the damaged store aside, and replace it with the newest usable backup plus all that can still be read."""
     with backups.lock(home, BUSY_TIMEOUT):
         # First, so that no save lands in it after it has been read. If a repair was interrupted, it is aside already.
         aside = db_copy.set_aside(home) or _interrupted_repair(home)
@@ -113,7 +113,7 @@ def _overwrite(present: Database, new: Database) -> Backup:
 
 
 def _open_if_usable(home: str, stack: ExitStack) -> Database | None:
-    """Open the store, or return None if it is damaged or a newer Eunoe's, so that an upgrade can be undone."""
+    """Open the store, or return None if it is missing, damaged or written by a newer Eunoe."""
     with suppress(Damaged):
         if os.path.exists(os.path.join(home, STORE)) and _is_usable(home, STORE):
             return stack.enter_context(closing(Database(home)))
@@ -148,7 +148,7 @@ def _continue_ids_after(new: Database, aside: str | None) -> None:
 
 
 def _finish_recovery(home: str) -> None:
-    """Log the recovery and back up the new store, since the next repair builds on the newest backup."""
+    """Back up the restored or rebuilt store, rotate out old backups, and log the repair for `doctor`."""
     db_copy.back_up(home, "automatic")
     backups.rotate(home)
     faults.record_repair(home)

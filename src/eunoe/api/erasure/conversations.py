@@ -34,7 +34,7 @@ class _Target(NamedTuple):
 
 
 def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
-    """Erase the history turns for which `is_quote` is true. Return False if the write-ahead log still has them."""
+    """Erase the turns and the assistant's texts that pass `is_quote`. Return False if a write-ahead log has them."""
     is_flushed = assistant_state.blank(home, is_quote)
     if not storage.exists(home):
         return is_flushed
@@ -65,7 +65,7 @@ def erase_all_of(home: str, *, session: str | None = None, project_uid: str | No
 
 
 def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> ErasedTurns:
-    """Erase the history turns with these ids or that pass a filter, and their copies as prompts, if `apply` is set."""
+    """Count the history turns with these ids or that pass a filter. With `apply`, erase them and all their copies."""
     if apply:
         permissions.require_user(here, permissions.ERASE)
     with storage.opened(here.home) as db:
@@ -105,7 +105,7 @@ def _erase(db: Database, targets: list[_Target], progress: Progress) -> bool:
 
 
 def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
-    """Remove the store's copies of a history turn, and yield the tombstones for the turn and those copies."""
+    """Remove a history turn's text from the store's prompts, answers and proposed edits, and yield tombstones."""
     sql = "SELECT name, created_at, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?"
     for name, created_at, text in db.run(sql, turn_id):
         in_session = sessions.with_parts_sql("session_id")

@@ -55,7 +55,7 @@ def erase(here: Workspace, id: int) -> Erased:
 def find_occurrences(
     here: Workspace, id: int, progress: Progress = no_progress, *, only_edited_out: bool = False
 ) -> Occurrences:
-    """Find every copy and quotation of a memory's text, or only of what was edited out of it, for an erasure."""
+    """Reapply tombstones, then find each copy of a memory's text, or of what was edited out of it. User only."""
     permissions.require_user(here, permissions.ERASE)
     reapply_tombstones(here)
     memory = permissions.require_changeable(here, id, deleted=True)
@@ -80,7 +80,7 @@ def erase_from_sync(here: Workspace, targets: EraseTargets, progress: Progress) 
 
 
 def erase_without_quotes(here: Workspace, uids: Sequence[str]) -> None:
-    """Erase memories for good, but leave what quotes them, as when they have moved to another home."""
+    """Erase memories from the store and its backups for good, but leave the messages that quote them."""
     what = Removal(EraseTargets(uids), QuoteMatcher(here.db, uids).words, {}, is_quote=lambda text, session: False)
     with backups.lock(here.home, here.db.timeout):
         _remove_everywhere(here, what, no_progress)
@@ -103,7 +103,7 @@ def reapply_tombstones(here: Workspace) -> None:
 
 
 def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Write the tombstones, erase from history, discard the copies that cannot be cleaned, and clean all others."""
+    """Erase all that was found from history, the backups, the spool and the store, and write its tombstones."""
     db, home, targets = here.db, here.home, found.targets
     texts = found.cuts | found.own_cuts | dict.fromkeys(_forked_from(db, targets), BLANK)
     # Erasing a whole project is no judgement on the memories that teammates began.
@@ -133,7 +133,7 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
 
 
 def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> list[Backup]:
-    """Erase from the backups, whose lock is held, the spool, the store and sync's cache. Return the damaged backups."""
+    """Erase from the backups, the spool, the store and sync's cache. Delete damaged backups, and return those."""
     discarded = rewrite.clean_backups(here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress)
     with here.db.write():  # which keeps the spool from being replayed meanwhile
         _clean_spool(here.home, what)
@@ -143,7 +143,7 @@ def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> li
 
 
 def _forked_from(db: Database, targets: EraseTargets) -> list[str]:
-    """Return the uids of earlier versions that have a target's text, in the memory that sync forked it from."""
+    """Return the uids of other memories' earlier versions from which sync forked a memory that is to be erased."""
     sql = f"""SELECT v.uid FROM memories fork
               CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
               CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
@@ -175,7 +175,7 @@ def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
 
 
 def _uncut(db: Database, marks: set[str]) -> list[str]:
-    """Return the uids of versions that a tombstone says were cut, but that have all their text, as after a restore."""
+    """Return the uids of versions that an erasure took text out of, but that have it again, as after a restore."""
     uids = [mark.removeprefix(tombstones.CUT) for mark in marks if mark.startswith(tombstones.CUT)]
     sql = f"SELECT uid FROM versions WHERE uid {AMONG} AND NOT instr(title || content, ?)"
     return db.column(sql, json.dumps(uids), kinds.ERASED_TEXT)

@@ -42,7 +42,7 @@ class _Change(NamedTuple):
 
 
 def find_text(home: str, is_in: Callable[[str], bool]) -> FileMatches:
-    """Find the memory files whose present text, earlier versions or commit messages pass the test `is_in`."""
+    """Commit pending edits, then find the memory files whose text, history or commit messages pass `is_in`."""
     if not (head := repository.commit_pending(home)):
         return FileMatches([], [])
     changes, test = _changes(home), cache(is_in)
@@ -67,7 +67,7 @@ def _parts(raw: bytes) -> list[str]:
 
 
 def purge(here: Workspace, typed: str, *, apply: bool = True) -> PurgedFiles:
-    """Erase the earlier versions of a memory file or folder from git, back through its renames."""
+    """Erase the earlier versions of a memory file or folder from git, through renames. Without `apply`, count them."""
     permissions.require_user(here, "erase the history of a file")
     with repository.lock(here.home):
         history = _changes(here.home) if repository.commit_pending(here.home) else []
@@ -118,7 +118,7 @@ def _changes(home: str) -> list[_Change]:
 
 
 def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
-    """Rewrite the memory files' git history without these blobs, and without the messages of these commits."""
+    """Rewrite the memory files' git history without these blobs and these commits' messages, and prune the old."""
     options = "--all", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=no"
     exported = io.BytesIO(repository.run_in(file_paths.folder(db.home), "fast-export", *options))
     stream, marks, mark, commit = list[bytes](), dict[str, bytes](), b"", ""

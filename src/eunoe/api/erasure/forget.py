@@ -32,7 +32,7 @@ _MIN_LITERAL_LENGTH, _MAX_LITERALS = 8, 64  # characters of a part of a query; p
 
 
 class ForgetPlan(NamedTuple):
-    """The memories, sessions and projects that one request would delete, or erase if it is `hard`."""
+    """The memories, sessions and projects that one `eunoe forget` would delete, or erase if it is `hard`."""
 
     request: str  # a digest of what was asked for
     hard: bool
@@ -43,7 +43,7 @@ class ForgetPlan(NamedTuple):
 
 
 class PlanCounts(NamedTuple):
-    """How much a plan covers."""
+    """How many memories, sessions, prompts and turns one `eunoe forget` would remove."""
 
     memories: int
     deleted: int  # of those, the ones that could still be restored
@@ -86,7 +86,7 @@ def plan_project(here: Workspace, name: str) -> ForgetPlan:
 
 
 def matches_elsewhere(here: Workspace, plan: ForgetPlan, query: str) -> list[int]:
-    """Return the ids of memories that match a query but are not in its plan, because of the plan's filters."""
+    """Return the ids of memories in any project, even deleted, that match a `forget` query but are not in its plan."""
     everywhere = plan_query(here, query, Only(all_projects=True), hard=True)
     return [id for id in everywhere.memories if id not in plan.memories]
 
@@ -104,12 +104,12 @@ def count_targets(here: Workspace, plan: ForgetPlan) -> PlanCounts:
 
 
 def save_preview(home: str, plan: ForgetPlan) -> None:
-    """Store a plan that was shown, so that `--apply` removes only what the user saw."""
+    """Store a `forget` plan that was shown, so that `--apply` removes only what the user saw."""
     _replace_preview(home, plan.request, plan)
 
 
 def load_preview(home: str, plan: ForgetPlan) -> ForgetPlan | None:
-    """Return the plan that the last preview of the same request showed, if any."""
+    """Return the stored plan that the user was last shown for the same `forget` request, if any."""
     return next((each for each in _previews(home) if each.request == plan.request), None)
 
 
@@ -126,7 +126,7 @@ def without_edited(db: Database, shown: ForgetPlan) -> ForgetPlan:
 def find_occurrences(
     here: Workspace, plan: ForgetPlan, progress: Progress, query: str = "", only: Only = EVERYTHING_HERE
 ) -> Occurrences:
-    """Find every copy and quotation of what a hard plan erases, and the messages with every word of `query`."""
+    """Reapply tombstones, then find the copies of what `forget --hard` erases, and messages that match `query`."""
     permissions.require_user(here, permissions.ERASE)
     db = here.db
     erase.reapply_tombstones(here)
@@ -164,14 +164,14 @@ def _only_in_backups(db: Database, query: ForgetQuery, filter: Filter) -> list[s
 
 
 def erase_plan(here: Workspace, plan: ForgetPlan, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Erase for good what a hard plan covers, with the occurrences `found` for it, and drop its preview."""
+    """Erase for good all that was `found` for a `forget --hard` plan, and delete the plan's stored preview."""
     done = erase.erase_occurrences(here, found, progress)
     _replace_preview(here.home, plan.request)
     return done
 
 
 def delete_plan(here: Workspace, plan: ForgetPlan, progress: Progress) -> None:
-    """Delete a plan's memories so that they can be restored, and drop its preview."""
+    """Mark a `forget` plan's memories as deleted, which can be undone, and remove the plan's stored preview."""
     db = here.db
     workspace_for = cache(lambda name: Workspace(db, project=name, origin=here.origin))
     sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {AMONG}"
@@ -194,7 +194,7 @@ def _words(db: Database, query: str) -> list[QueryWord]:
 
 
 def _literals(query: str) -> list[str]:
-    """Return a query's parts in lower case, to match as substrings, if one looks like a secret; or else none."""
+    """Return a query's lower-cased parts if one is long and mixes letters and digits, as secrets do; else none."""
     parts = [part.strip("\"'`") for part in query.lower().split()]
     long_parts = (part for part in parts if len(part) >= _MIN_LITERAL_LENGTH)
     has_secret = any(any(map(str.isalpha, part)) and any(map(str.isdigit, part)) for part in long_parts)
@@ -229,7 +229,7 @@ def _with_word(db: Database, word: QueryWord, filter: Filter) -> set[int]:
 
 
 def _unindexed_matches(db: Database, wanted: list[QueryWord], filter: Filter) -> set[int]:
-    """Return the memories that match only when deleted or in an earlier version, neither of which is indexed."""
+    """Return the ids of memories that have every query word while deleted, or in an earlier version."""
     where, values = filter.sql(deleted=None)
     sql = f"""SELECT m.id, {_TEXT} FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
               WHERE {where} AND (v.id != m.version_id OR m.deleted_at IS NOT NULL)"""

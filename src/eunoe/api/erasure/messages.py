@@ -74,7 +74,7 @@ def in_history(store: Database) -> Iterator[StoredMessage]:
 
 
 def in_assistant(store: Database) -> Iterator[StoredMessage]:
-    """Yield the assistant's reminders, tasks, summary and unfinished turns, as part of its conversation."""
+    """Yield the assistant's reminders, tasks, summary and unfinished turns, as messages for an erasure to search."""
     project_id = store.value("SELECT id FROM projects WHERE name = ?", confidential.PROJECT)
     for table, text in assistant_state.texts(store.home):
         kind: MessageKind = "reminder" if table == "agenda" else "assistant"

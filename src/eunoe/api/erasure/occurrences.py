@@ -24,7 +24,7 @@ _STEM_PREFIX = 3  # letters that a word is sure to share with its stem
 
 
 class ForgetQuery(NamedTuple):
-    """The words given to `forget --hard`. A message with all of them goes, if it is within these bounds."""
+    """The words given to `forget --hard`, and the projects and dates in which a message with them is erased."""
 
     words: Sequence[QueryWord]
     project_ids: Collection[int | None] | None  # None for every project
@@ -33,11 +33,11 @@ class ForgetQuery(NamedTuple):
     literals: Sequence[str] = ()  # the query as typed, in lower case, if it has a part that no word contains by chance
 
     def is_in(self, text: str) -> bool:
-        """Return whether a message matches: by the literals alone if there are any, or else by every word."""
+        """Return whether a text has all of the query's exact substrings if it has any, or else all of its words."""
         return self._has_literals(text) if self.literals else self._has_words(text)
 
     def is_in_memory(self, text: str) -> bool:
-        """Return whether a memory's text has all of the query's literals, or all of its words."""
+        """Return whether a memory's text has all of the query's exact substrings, or all of its words."""
         return self._has_literals(text) or self._has_words(text)
 
     def _has_literals(self, text: str) -> bool:
@@ -83,7 +83,7 @@ class Occurrences:
         with_history: bool = True,
         edited: Memory | None = None,
     ) -> None:
-        """Search for the targets' text, and change nothing. With `edited`, search for what was edited out of it."""
+        """Search for copies of what is to be erased, or of what was edited out of `edited`. Nothing is changed."""
         self.targets, self.edited = targets, edited
         self._sources = [edited.uid] if edited else targets.memories
         self.quotes = QuoteMatcher(db, self._sources, except_in=f"{edited.title}\n{edited.content}" if edited else "")
@@ -131,7 +131,7 @@ class Occurrences:
         return self.quotes.are_in(text) or bool(self._query and self._query.is_in(text))
 
     def _candidates(self, stored: Iterable[StoredMessage]) -> Iterator[StoredMessage]:
-        """Yield the messages that quote the targets or match the query, outside sessions that are erased whole."""
+        """Yield the messages that quote what is erased or match the query, except in erased sessions and projects."""
         erased_sessions = set(self.targets.sessions)
         for message in stored:
             if message.session in erased_sessions or message.project_id in self._erased_projects:
@@ -179,7 +179,7 @@ class Occurrences:
         return [key for key in keys if 2 * shared[sources[key].memory_id] < sources[key].length]
 
     def _classify_messages(self, matches: list[tuple[StoredMessage, frozenset[Key]]]) -> None:
-        """Sort the matching messages into those to erase, and those that stay as commonplace or out of bounds."""
+        """Sort messages into those to erase, and those kept: only boilerplate, or outside the query's filters."""
         for message, keys in matches:
             session = sessions.base_id(message.session or "")
             has_words = self._query is not None and self._query.is_in(message.text)
@@ -200,7 +200,10 @@ class Occurrences:
         self._spared -= {(sessions.base_id(each.session or ""), each.text) for each in self.erased_messages}
 
     def _plan_cuts(self, versions: list[_Version]) -> None:
-        """Work out the cut text of other memories' earlier versions and of summaries, and note who else has it."""
+        """Work out other memories' earlier versions and summaries without the erased passages, into `cuts`.
+
+        Memories whose present text has such a passage keep it, and are listed in `also_in`.
+        """
         by_memory = defaultdict[int, list[_Version]](list)
         for version in versions:
             by_memory[version.memory_id].append(version)
@@ -224,7 +227,7 @@ class Occurrences:
 
 
 def _edited_out(db: Database, memory: Memory) -> dict[str, TitleAndContent]:
-    """Return a memory's earlier versions, by uid, with the words cut out that its present text no longer has."""
+    """Return a memory's earlier versions, by uid, less the words that its present text no longer has."""
     sql = "SELECT uid, title, content FROM versions WHERE memory_id = ? AND action != ?"
     cuts = {}
     for uid, title, content in db.run(sql, memory.id, kinds.ERASED):

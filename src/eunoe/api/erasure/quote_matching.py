@@ -113,7 +113,7 @@ class QuoteMatcher:
         tombstones.PASSAGES.append(home, self._passages.to_lines(clock.now(), except_for))
 
     def _sentences(self, keys: Collection[Key]) -> Phrases:
-        """Return the sentences of these passages' memories, except those that hold another distinctive passage."""
+        """Return the sentences of the memories that these passages are from, except any with another such passage."""
         found, ids = Phrases(), list({self.sources[key].memory_id for key in keys})
         sql = f"SELECT content FROM versions WHERE memory_id {AMONG}"
         for content in self._db.column(sql, json.dumps(ids)):

@@ -40,7 +40,7 @@ class Removal(NamedTuple):
 
 
 def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *, log: bool = False) -> None:
-    """Erase the targets and what quotes them from one database, in short transactions. `log` writes tombstones."""
+    """Erase memories, sessions, projects and what quotes them from one database. `log` writes their tombstones."""
     db, targets = here.db, removal.targets
 
     def is_erased(message: StoredMessage) -> bool:
@@ -112,7 +112,7 @@ def find_resurrected(db: Database) -> EraseTargets:
 
 
 def _remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
-    """Remove sessions with their prompts and edits, and return the marks for their tombstones."""
+    """Delete sessions with their prompts, edits and what they were shown, and return their tombstones to write."""
     for table in ("shown", "occasions", "listeners"):
         db.run(f"DELETE FROM {table} WHERE session_id {AMONG}", json.dumps(ids))
     db.run(f"DELETE FROM sessions WHERE id {AMONG}", json.dumps(ids))

@@ -25,7 +25,7 @@ _DROP_REMOVED_PROMPTS = """
 
 
 def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
-    """Replace versions' texts with these cut ones, in the store and in every backup."""
+    """Overwrite versions with texts that lack what was erased, in the store and backups. Damaged backups go."""
     if texts:
         with backups.lock(db.home, db.timeout):
             clean_backups(db.home, lambda copy: in_database(copy, texts))
@@ -33,7 +33,7 @@ def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
 
 
 def clean_backups(home: str, clean: Callable[[Database], object], progress: Progress = no_progress) -> list[Backup]:
-    """Call `clean` on each backup, with their lock held. Remove the damaged ones, and return those."""
+    """Call `clean` on each backup, delete any that is damaged or may keep the text, and return those deleted."""
     discarded, every = [], backups.listing(home)
     for done, backup in enumerate(every):
         progress("Cleaning backups", done, len(every))
@@ -50,7 +50,7 @@ def clean_backups(home: str, clean: Callable[[Database], object], progress: Prog
 
 
 def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
-    """Remove from the backups the prompts and answers that the store no longer has, and with `history`, its copies."""
+    """Remove from backups the prompts and answers that the store lacks. `history` also deletes history's backups."""
     with backups.lock(here.home, here.db.timeout):
         for backup in backups.listing(here.home, stem="history") if history else ():  # made before an upgrade
             backups.remove(backup.path)
@@ -62,7 +62,7 @@ def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
 
 
 def in_database(db: Database, texts: VersionTexts) -> None:
-    """Replace versions' texts with these cut ones in one database, and log each again so that sync carries the cut."""
+    """Overwrite versions with texts that lack what was erased, log each for sync, and update indexes and anchors."""
     sql = f"""SELECT v.id, v.uid, m.id, m.uid, v.id = m.version_id, v.title, v.content, v.project_uid, v.type
               FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG} AND v.action != ?"""
     with db.write():
