@@ -24,13 +24,13 @@ def _tool_names(spec: str) -> list[str]:
 
 
 def check_context() -> CheckContext:
-    """Return the home and folder that the health checks examine, to be closed when the command ends."""
+    """Return the health checks' context for this home and folder. It is closed when the command ends."""
     context = CheckContext(disk.locate_home(), os.getcwd(), _tool_names)
     return click.get_current_context().with_resource(closing(context))
 
 
 def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
-    """Render one check's result, wrapped only for a terminal and never inside a command or a path."""
+    """Render one health check's result and fix. Lines wrap only on a terminal, and never inside backticks or a word."""
     width = views.width() if sys.stdout.isatty() else 10_000
     wrapper = textwrap.TextWrapper(width, _INDENT, _INDENT, break_long_words=False, break_on_hyphens=False)
 

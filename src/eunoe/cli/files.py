@@ -18,7 +18,10 @@ def files_command() -> None:
 
 
 def _visible_files(*, by_name: bool = False) -> VisibleFiles:
-    """Return the memory files that the command may see: every project's, if the user gave one `by_name`."""
+    """Open the workspace, and return the memory files that the command may see.
+
+    Those are every project's with --all-projects, or if the user, and not an agent, named a file or commit (`by_name`).
+    """
     here = options.here()
     return VisibleFiles(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
 

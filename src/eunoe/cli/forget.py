@@ -48,7 +48,11 @@ def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **
 def preview_then_remove(
     here: Workspace, plan: ForgetPlan, apply: bool, yes: bool, show: int, keep: Sequence[int] = (), query: str = ""
 ) -> None:
-    """Preview a plan for a `query`, a session or a project, and ask on a terminal; or carry out the last preview."""
+    """Delete or erase what `plan` names after a preview and a question, and print the result.
+
+    Without a terminal it only saves and prints the preview. `apply` removes what the saved preview showed, and `yes`
+    goes ahead even without one. The memories in `keep` are spared.
+    """
     from eunoe.sync import erasure_notices
 
     shown = forget.load_preview(here.home, plan) if apply or yes else None
@@ -135,7 +139,7 @@ def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show:
 
 
 def _in_other_projects(here: Workspace, plan: ForgetPlan, query: str) -> list[str]:
-    """Warn of memories that have the query's words, but that the project or the filters keep out of a hard plan."""
+    """Return a warning if memories in other projects, or outside the filters, also have the words being erased."""
     if not (plan.hard and query) or options.only() == Only(all_projects=True):
         return []
     others = forget.matches_elsewhere(here, plan, query)
@@ -144,7 +148,7 @@ def _in_other_projects(here: Workspace, plan: ForgetPlan, query: str) -> list[st
 
 
 def _near_misses(here: Workspace, plan: ForgetPlan, query: str) -> list[str]:
-    """List the memories that are close to a query without having all its words, and the memory files that match."""
+    """Return lines that list the memories close to a query but not in the plan, and the memory files that match."""
     found = search.search(here, query, _MAX_NEAR_MISSES, options.only())
     close = [views.heading(hit.memory) for hit in found.hits if hit.memory.id not in plan.memories]
     lines = ["Close, but without every word, so not included:", *close] if close and found.confident else []

@@ -79,7 +79,7 @@ def _answer_status(saved: Account) -> None:
 
 
 def _open_browser(link: str) -> None:
-    """Open the link, but not without a screen, where a text browser would take over the terminal."""
+    """Open the link in a browser, except over SSH or without a display, where a text browser would take over."""
     has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if has_screen and not os.environ.get("SSH_CONNECTION"):
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

@@ -1,1 +1,1 @@
-"""The terminal UI and the web page, and the views that both show."""
+"""The terminal UI, the web page and the HTTP API, and the queries that the screens share."""

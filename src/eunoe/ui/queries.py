@@ -50,7 +50,7 @@ class PairView(NamedTuple):
 
 
 def in_project(here: Workspace, project: str | None = None) -> Workspace:
-    """Return a workspace for the named or current project, in its own checkout if any, so that anchors find code."""
+    """Return a workspace for the named or current project, in that project's checkout if this machine has one."""
     db, there = here.db, here
     named = projects.require(db, project) if project else None
     if named and named != here.project:
@@ -99,7 +99,7 @@ def detail(here: Workspace, id: int) -> check.MemoryDetail:
 
 
 def drifted(here: Workspace, limit: int = 50) -> MemoryPage:
-    """Return the memories whose code had changed or gone at the last check, and still has. No others are checked."""
+    """Return the memories whose cited code had changed or gone at the last check, less those that now check as fine."""
     ids = _last_seen_drifted(here)
     memories = anchors.with_status(here, read.get_many(here.db, ids[:limit]))
     return MemoryPage([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
@@ -115,7 +115,7 @@ def list_pairs(here: Workspace, only: Only, verdict: str, limit: int = 50) -> li
 
 
 def injections(here: Workspace, session: str, limit: int) -> list[activity.LoggedInjection]:
-    """Return a session's last injections, oldest first."""
+    """Return a session's last `limit` injections, oldest first, with their memories checked against the code."""
     found = activity.injections(here, session, limit)
     named = {memory.id: memory for each in found for memory in each.memories}
     checked = {each.id: each for each in anchors.with_status(here, list(named.values()))}

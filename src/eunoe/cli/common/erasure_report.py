@@ -24,14 +24,14 @@ _LABELS["assistant"] = "assistant's note"
 
 
 class ErasureReport(NamedTuple):
-    """One report in both forms: JSON fields and lines of text."""
+    """A report on a deletion or an erasure, both as JSON fields and as lines of text."""
 
     data: dict[str, Any]
     lines: list[str]
 
 
 def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
-    """Preview an erasure: what goes besides its memories, with up to `limit` messages listed, and what stays."""
+    """Build an erasure's preview: the other copies that would go (listing `limit` messages), and what would stay."""
     from eunoe.sync import erasure_notices
 
     going = _distinct(found.erased_messages)
@@ -52,7 +52,7 @@ def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
 
 
 def remaining(here: Workspace, found: Occurrences) -> ErasureReport:
-    """Describe where the text would still be, and how to remove it from there. Call it before erasing."""
+    """Report where an erasure would leave copies of its text, and how to remove them. Call it before erasing."""
     from eunoe.sync import erasure_notices
 
     lines = []
@@ -71,7 +71,7 @@ def remaining(here: Workspace, found: Occurrences) -> ErasureReport:
 
 
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: ErasureReport) -> ErasureReport:
-    """Report a finished erasure: what went besides its memories, what has yet to go, and what is `staying`."""
+    """Build a finished erasure's report: the other copies that went, those yet to go, and the lines of `staying`."""
     from eunoe.sync import erasure_notices
 
     going = _distinct(found.erased_messages)
@@ -82,12 +82,12 @@ def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: E
 
 
 def is_only_messages(found: Occurrences) -> bool:
-    """Return whether an erasure names no memory, session or project, and so takes only what has its words."""
+    """Return whether an erasure names no memory, session or project, so that only prompts and the like would go."""
     return not (any(found.targets) or found.edited)
 
 
 def where(erased: ErasureResult) -> str:
-    """Return " on this machine" if a team may still have the erased text, and otherwise ""."""
+    """Return the words to put after "Erased …": " on this machine" if a team may still have the text, or else ""."""
     return " on this machine" if erased.with_team else ""
 
 
@@ -137,7 +137,7 @@ def _other_memories(found: Occurrences) -> list[str]:
 
 
 def _distinct(messages: list[StoredMessage]) -> list[StoredMessage]:
-    """Return the messages without duplicates: a session's `request` is dropped if its prompt is there too."""
+    """Return the messages without a session's `request`, its copy of a prompt, where that prompt is among them too."""
     prompts = {(each.session, each.text) for each in messages if each.kind == "prompt"}
     return [each for each in messages if each.kind != "request" or (each.session, each.text) not in prompts]
 

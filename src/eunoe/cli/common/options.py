@@ -128,7 +128,7 @@ def project() -> str | None:
 
 
 def has_no_subcommand(*own_options: object) -> bool:
-    """Return whether a group was called without a subcommand. Refuse options that stand before one."""
+    """Return whether a group was called without a subcommand. Raise `Invalid` if options stand before a subcommand."""
     subcommand = click.get_current_context().invoked_subcommand
     if subcommand and any([*own_options, project(), only().all_projects]):
         raise Invalid(f"Put options after `{subcommand}`. Its --help lists those that it takes.")
@@ -142,7 +142,10 @@ def only() -> Only:
 
 
 def here(*, may_be_new: bool = False) -> Workspace:
-    """Open the workspace that --project or the current folder selects. It is closed when the command ends."""
+    """Open the workspace of --project or the current folder until the command ends, and print any bad settings.
+
+    A --project that does not exist is an error, unless `may_be_new`.
+    """
     name = project()
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")
@@ -157,12 +160,12 @@ def here(*, may_be_new: bool = False) -> Workspace:
 
 
 def can_ask() -> bool:
-    """Return whether a person is there to answer a question."""
+    """Return whether a question can be asked: standard input is a terminal, and --json was not given."""
     return sys.stdin.isatty() and not output.wants_json()
 
 
 def confirm(question: str, *, refusal: str = "") -> None:
-    """End the command unless the person agrees. With nobody to ask, go on, or raise `refusal` if one is given."""
+    """Ask a yes-or-no question, and abort on no. With nobody to ask, go on, or raise `Invalid(refusal)` if given."""
     if can_ask():
         click.confirm(question, abort=True, err=True)
     elif refusal:
@@ -177,7 +180,7 @@ def join_query(words: tuple[str, ...]) -> str:
 
 
 def text_or_stdin(given: str) -> str:
-    """Return the given text, or standard input if it is `-`."""
+    """Return the given text, or standard input if it is `-`. Raise `Invalid` if that input is too long for a memory."""
     if given != "-":
         return given
     if len(piped := sys.stdin.read(MAX_CONTENT + 1)) > MAX_CONTENT:

@@ -37,7 +37,7 @@ class JsonCommand(click.Command):
 
 
 class JsonGroup(click.Group):
-    """A click group whose commands have the option --json, as it has itself if it can run without one."""
+    """A click group that gives its subcommands the option --json, and takes it too if it runs without a subcommand."""
 
     command_class = JsonCommand
     group_class = type
@@ -53,7 +53,7 @@ def wants_json() -> bool:
 
 
 def is_terminal() -> bool:
-    """Return whether a person both types the input and sees the output."""
+    """Return whether standard input and standard output are both terminals."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
@@ -69,7 +69,7 @@ def to_json(value: Any, name: str = "") -> Any:
 
 
 def answer(data: object, text: str | Callable[[], str]) -> None:
-    """Print `data` under --json and `text` otherwise. Stored text inside `text` must have been through `display`."""
+    """Print `data` as JSON under --json, and otherwise `text`, in which stored text must have passed `display`."""
     if wants_json():
         click.echo(json.dumps(to_json(data), ensure_ascii=False))
     elif shown := text() if callable(text) else text:

@@ -28,12 +28,12 @@ def summary_json(memory: Memory) -> dict[str, Any]:
 
 
 def answer_memory(memory: Memory, verb: str, advice: str = "") -> None:
-    """Report a change to one memory, as in "Pinned #12 …"."""
+    """Print the result of a change to one memory, as in "Pinned #12 …", or the memory's fields under --json."""
     output.answer(summary_json(memory), output.lines(f"{verb} {heading(memory)}", advice))
 
 
 def width() -> int:
-    """Return the number of columns to wrap text at."""
+    """Return the number of columns to wrap text at: the terminal's, up to 110."""
     import shutil  # it brings three compression libraries, which --json has no use for
 
     return min(shutil.get_terminal_size().columns, 110)

@@ -1,4 +1,4 @@
-"""Translation of the screens' words, from gettext catalogues. Messages name their blanks: `{count}`."""
+"""Translating the terminal UI and the web pages with gettext catalogues. Messages name their blanks: `{count}`."""
 
 import gettext
 import os
@@ -35,10 +35,10 @@ def ngettext(one: str, many: str, count: int) -> str:
 
 
 def number(value: int) -> str:
-    """Format a number with narrow spaces between thousands, which reads right in every language."""
+    """Format a number with narrow spaces between thousands from 10 000 up, which reads right in every language."""
     return f"{value:,}".replace(",", "\u202f") if abs(value) > 9999 else str(value)
 
 
 def N_(message: str) -> str:
-    """Mark a message for the catalogues where it is defined, to be translated where it is shown."""
+    """Return the message unchanged. The call marks it for the translation catalogues, to be translated when shown."""
     return message

@@ -19,7 +19,7 @@ def default_folder() -> Path:
 
 
 def projects_in(settings: Fields) -> dict[str, Path]:
-    """Return each project's folder by its name. Older settings give a bare path where newer ones have an object."""
+    """Return the folder of each project that basic-memory's settings list, by the project's name."""
     listed = settings.mapping("projects")
     paths = {name: entry.get("path") if isinstance(entry, dict) else entry for name, entry in listed.items()}
     return {name: Path(os.path.expanduser(path)) for name, path in paths.items() if path and isinstance(path, str)}

@@ -88,7 +88,7 @@ def _row(source: Source, table: str, fields: Fields, sessions: dict[str, SourceS
 
 
 def _project(fields: Fields) -> SourceProject:
-    """Return a row's project. That of a worktree is stored as `parent/worktree`."""
+    """Return a row's project, without any `/worktree` suffix. Raise `Invalid` for claude-mem's internal project."""
     name = fields.text("merged_into_project", "project").strip("/").partition("/")[0]
     if name == _OWN_PROJECT:
         raise Invalid("It belongs to claude-mem's own observer.")

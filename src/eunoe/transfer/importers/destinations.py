@@ -64,12 +64,15 @@ class Destinations:
         return self._by_uid[uid].project if uid in self._by_uid else None
 
     def folder(self, uid: str | None) -> str | None:
-        """Return the checkout or folder on this machine that a source's project was matched with."""
+        """Return the local checkout or folder that another tool's project was matched with. None for Eunoe's export."""
         place = self._by_uid[uid].place if uid in self._by_uid else None
         return place.main if place and not self._is_own else None
 
     def ensure_project(self, uid: str) -> Project:
-        """Return the destination's project, after creating it and recording its aliases and folders if need be."""
+        """Return the project that the source's project `uid` goes into, creating it if need be.
+
+        The first call also stores its aliases and folders.
+        """
         db, destination = self._db, self._by_uid[uid]
         if destination.project and destination in self._ensured:
             return destination.project
@@ -172,7 +175,7 @@ class Destinations:
         return None if projects.aliases_differ(known, list(wanted.aliases)) else project
 
     def _may_be_project(self, place: Place) -> bool:
-        """Return whether a folder may be a project: not the home or scratch, unless the user chose it."""
+        """Return whether a folder may become a project: it is no scratch folder, or the user assigned it to one."""
         return not scratch.is_scratch(place.folder) or projects.is_chosen(self._db, place)
 
 

@@ -27,7 +27,7 @@ class FoundStore(NamedTuple):
 
 
 def candidates(graphs: Iterable[str] = ()) -> list[tuple[str, Path]]:
-    """Return the tool's name and the path of each store. `graphs` are files that hosts give the MCP memory server."""
+    """Return each other tool's store on this machine as (tool, path). `graphs` adds MCP memory server files to try."""
     return list({path.resolve(): (name, path) for name, path in _usual_places(graphs) if _has_content(path)}.values())
 
 

@@ -41,7 +41,7 @@ def read_export(source: Source, export: Fields) -> None:
 
 
 def read_chunks(source: Source, folder: Path) -> None:
-    """Add a repository's `.engram` folder to the source: an export in chunks, the later amending the earlier."""
+    """Add the memories and sessions of a repository's `.engram` folder to the source. Later chunks amend earlier."""
     source.format = "Engram"
     listed = (Fields("", each) for each in read_object(folder / "manifest.json").items("chunks") if type(each) is dict)
     order = {f"{each.text('id')}.jsonl.gz": number for number, each in enumerate(listed)}
@@ -65,7 +65,7 @@ def read_chunks(source: Source, folder: Path) -> None:
 
 
 def _apply_mutation(source: Source, latest: dict[str, dict[str, Any]], mutation: Fields) -> None:
-    """Apply one entry of a chunk's journal, which is the only place that carries relations and deletions."""
+    """Apply an Engram chunk's logged insert, update or deletion to `latest`, the records so far by table and key."""
     if not (table := _ENTITIES.get(mutation.text("entity"))):
         return
     payload = mutation.raw("payload")

@@ -15,7 +15,7 @@ LONGEST_CONTENT = 100 * intake.MAX_CONTENT  # what another tool let through shou
 
 
 def read(source: Source, document: dict[str, Any]) -> None:
-    """Convert a parsed export into the source's archive. Raises `Invalid` if it is malformed or too new."""
+    """Load a parsed Eunoe export into `source.archive` and `source.files`. Raise `Invalid` if malformed or too new."""
     source.format, source.strict = "Eunoe", True
     number = document.get("eunoe_export")
     if isinstance(number, int) and number > export_format.FORMAT:
@@ -39,7 +39,7 @@ def _note_unknown(source: Source, given: dict[str, Any], record: msgspec.Struct,
 
 
 def validate(source: Source, found: export_format.Archive, *, by_user: bool) -> export_format.Archive:
-    """Validate and redact an export in place. Unless `by_user`, no version keeps the origin `user`."""
+    """Validate and redact an export in place, and return it. Unless `by_user`, the origin `user` becomes `import`."""
     with source.reading("projects"):
         for n, each in enumerate(found.projects):
             aliases = tuple(map(intake.redact_and_truncate, each.aliases))

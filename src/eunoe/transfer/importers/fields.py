@@ -78,7 +78,7 @@ class Fields:
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a UTF-8 file, gzipped or not, with Unix line ends."""
+    """Return a UTF-8 file's text, unpacked if gzipped, with Unix line ends. Raise `Invalid` if huge or not text."""
     if not stat.S_ISREG(path.stat().st_mode):  # a pipe would be waited on for ever
         raise Invalid(f"{path.name} is not a plain file. Save it to one.")
     is_packed, pieces = path.suffix.lower() == ".gz", []
@@ -98,7 +98,7 @@ def read_text(path: Path) -> str:
 
 
 def _unpacked_size(path: Path) -> int:
-    """Return a gzip file's unpacked size, counting no further than just past the limit, and holding none of it."""
+    """Return a gzip file's unpacked size in bytes, counting no further than one past `LARGEST_FILE`."""
     with gzip.open(path) as file:
         return file.seek(LARGEST_FILE + 1)
 
@@ -116,7 +116,7 @@ def parse(text: str) -> Any:
 
 
 def read_json_text(path: Path) -> str:
-    """Return a JSON file's text, with comment lines and the fences of a pasted block blanked."""
+    """Return a JSON file's text, with comment lines and Markdown code fences blanked."""
     return re.sub(r"(?m)^[ \t\ufeff]*+(?:#|//|```).*|^\ufeff", "", read_text(path))
 
 

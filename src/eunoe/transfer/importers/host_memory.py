@@ -22,7 +22,7 @@ _ADDED = "Added Memories"  # the heading under which Gemini CLI and Qwen Code ap
 
 
 def _from_slug(folder: Path) -> SourceProject:
-    """Find the project whose path, with hyphens for punctuation, names a memory folder's parent."""
+    """Return the project of a host's memory folder, whose parent is named for the project's path with hyphens."""
     slug = folder.parent.name
     path = next((cwd for cwd in _transcript_folders(folder.parent) if _slug(cwd) == _slug(slug)), "")
     drive = re.match(r"[A-Za-z](?=--)", slug)

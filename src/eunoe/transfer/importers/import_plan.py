@@ -41,7 +41,10 @@ class ImportPlan:
         self._plan_sessions(prepared.records.sessions, here.settings.capture_prompts)
 
     def _match_files(self, prepared: PreparedImport) -> None:
-        """Give each note that was imported before its earlier uid, found by its path or its text."""
+        """Give each Markdown note that was imported before the uid that it had then, matching by its path or text.
+
+        It rewrites the uids in `prepared`, and collects the keys that are new in `note_keys`.
+        """
         renamed, taken = dict[str, str](), set[str]()
         arriving = {memory.uid: memory for memory in prepared.records.memories} if prepared.files else {}
         for uid, path in prepared.files.items():
@@ -61,7 +64,7 @@ class ImportPlan:
         return uid
 
     def _file_key(self, path: str, memory: export_format.Memory) -> str:
-        """Return a note's key in the table `imported`: its path's digest, varied if another project has that."""
+        """Return a note's key in the table `imported`: the digest `path`, varied if another project's note has it."""
         key, numbers = path, count(2)
         while (uid := self._uid_for_key(key)) and self._is_another_projects(uid, memory):
             text = self._db.value("SELECT digest FROM memories WHERE uid = ?", uid)
@@ -71,7 +74,10 @@ class ImportPlan:
         return key
 
     def _is_another_projects(self, uid: str, arriving: export_format.Memory) -> bool:
-        """Return whether the memory with this uid is in another project than the arriving one's."""
+        """Return whether the stored or erased memory `uid` belongs to another project than `arriving` goes into.
+
+        One that the user moved out of that project by hand still counts as that project's.
+        """
         db, wanted = self._db, arriving.versions[-1].project_uid
         destination = self.destinations[wanted] if wanted else None
         sql = """SELECT m.project_id, m.worktree, v.project_uid FROM memories m JOIN versions v ON v.memory_id = m.id

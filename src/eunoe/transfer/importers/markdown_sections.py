@@ -31,7 +31,7 @@ class _Block(NamedTuple):
 
 
 def entries(text: str) -> list[Part]:
-    """Split Markdown into entries: each outermost bullet, and each paragraph or quotation with the code after it."""
+    """Split Markdown into outermost bullets and paragraphs, each with the code after it, minus `<private>` spans."""
     text = _without_private(text)
     lines, found, above = text.split("\n"), list[Part](), dict[int, str]()
     for block in _blocks(text):
@@ -50,7 +50,7 @@ def entries(text: str) -> list[Part]:
 
 
 def sections(text: str) -> list[Part]:
-    """Split Markdown into sections, at the outermost heading level that is used twice. Empty ones are dropped."""
+    """Split Markdown at the outermost heading level that is used twice. Empty sections and `<private>` spans go."""
     text = _without_private(text)
     lines, headings = text.split("\n"), [block for block in _blocks(text) if block.level]
     used = Counter(block.level for block in headings)
@@ -61,7 +61,7 @@ def sections(text: str) -> list[Part]:
 
 
 def _without_private(text: str) -> str:
-    """Remove `<private>` spans. That comes before splitting, since a part cut from one has no tag."""
+    """Remove `<private>` spans, or raise `Invalid` if one is unclosed. After splitting, their tags would be lost."""
     intake.require_closed_tags(text, "file")
     return redact.without_private(text)
 

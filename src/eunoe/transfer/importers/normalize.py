@@ -57,7 +57,7 @@ def prepare(
 
 
 def version_uid(parent: str, draft: Draft, deleted: bool) -> str:
-    """Derive a version's uid from its parent and its text, so that every device computes the same one."""
+    """Derive a version's uid from its parent, its text and whether it is a deletion, the same on every device."""
     return digest(parent, draft.digest, deleted)
 
 
@@ -132,7 +132,7 @@ class _Preparer:
         return uid
 
     def _earlier_identity(self, row: SourceRow, draft: Draft, source_id: str | None, identity_now: str) -> str | None:
-        """Return the identity under which a row was imported when redaction had other rules, if it was."""
+        """Return the key or digest by which an import under other redaction rules identified this row, or None."""
         if row.file or self._past.has(_uid_for(row, identity_now, 1)):
             return None
         if row.key:
@@ -186,7 +186,7 @@ class _Preparer:
             parent = version.uid
 
     def _project(self, given: SourceProject | None) -> str:
-        """Return the uid of a source's project, adding it if new. An unnamed one is called after the tool."""
+        """Return the uid of a source's project, adding it to the records if new. None means the current project."""
         if not given:
             return CURRENT_PROJECT
         if given not in self._projects:
@@ -203,7 +203,7 @@ class _Preparer:
         return self._projects[given].uid
 
     def add_relations(self) -> None:
-        """Add the source's links as pairs. A pair keeps one verdict, so the latest comes first."""
+        """Add the source's links between memories to the records as pairs, newest first, as the first one wins."""
         for link in sorted(self.source.links, key=lambda link: (-(link.updated_at or 0), link.verdict == "related")):
             with self.source.reading(link.where):
                 start, end = self._named.get(link.from_name), self._named.get(link.to_name)
@@ -264,7 +264,7 @@ class _Preparer:
 
 
 def _absolute_folder(given: SourceProject | None) -> str:
-    """Return a project's folder, or "" if it is relative: that would depend on where the import runs."""
+    """Return a project's folder, or "" if it has none, or one that is relative or has unprintable characters."""
     return given.folder if given and os.path.isabs(given.folder) and given.folder.isprintable() else ""
 
 

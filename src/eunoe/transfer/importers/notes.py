@@ -51,7 +51,7 @@ class _Properties(Fields):
 
 
 def files_in(source: Source, folder: Path) -> list[Path]:
-    """Return the notes below a folder, apart from hidden ones, installed packages and links that lead out of it."""
+    """Return the Markdown files below a folder, except hidden ones, `node_modules` and links that lead out of it."""
     found, seen = list[Path](), 0
 
     def unreadable(error: OSError) -> None:
@@ -92,7 +92,7 @@ def read_file(source: Source, file: Path, base: SourceRow) -> None:
 
 
 def open_note(file: Path, base: SourceRow) -> tuple[str, SourceRow]:
-    """Return a note's text, and a row with the fields that all memories from it share."""
+    """Read a note, and return its text and a copy of the row `base` with the file's id, path and time filled in."""
     try:
         text = read_text(file)
         return text, base._replace(source_id=base.where, file=str(file.resolve()), file_time=file.stat().st_mtime)
@@ -139,7 +139,7 @@ def _read_note(source: Source, file: Path, base: SourceRow, text: str) -> None:
 
 
 def with_labels(source: Source, fields: Fields, base: SourceRow, *, local: bool = False) -> SourceRow:
-    """Return `base` with the type, scope, dates and other labels that the fields give."""
+    """Return the row `base` with the type, scope, dates and other labels of `fields`. `local` dates are not UTC."""
     metadata, uid = _Properties(base.where, fields.mapping("metadata")), fields.text(export_format.MARK)
     return base._replace(
         uid=uid or None,
@@ -198,7 +198,7 @@ def _yaml(text: str) -> dict[object, object] | None:
 
 
 def _read_document(source: Source, base: SourceRow, text: str) -> None:
-    """Add the memories of Eunoe's Markdown export: each is a comment with labels, a heading and a quotation."""
+    """Add to the source each memory of a Markdown document that `eunoe export` wrote."""
     for number, section in enumerate(text.split(f"\n{export_format.SECTION}")[1:], 1):
         where = f"{base.where}, memory {number}"
         with source.reading(where):

@@ -27,7 +27,7 @@ class PastImports:
         return uid in self._erased or bool(self._db.value("SELECT 1 FROM memories WHERE uid = ?", uid))
 
     def digests(self, title: str, content: str, today: Draft) -> Iterator[str]:
-        """Yield the digests that a title and content may have been stored under, with other redaction."""
+        """Yield the digests that an import under other redaction rules may have stored this title and content under."""
         title, content = " ".join(intake.normalize(title).split()), intake.normalize(content)
         stored = list[tuple[str, str]]()
         if MARK in today.title + today.content:  # the earlier rules may have taken nothing out
@@ -47,7 +47,7 @@ class PastImports:
 
     @cached_property
     def _marked(self) -> dict[str, list[tuple[str, str]]]:
-        """The titles and contents of imported memories that were redacted, by how the content starts."""
+        """The titles and contents of imported memories that contain a redaction mark, by how the content starts."""
         marked = defaultdict(list)
         for title, content in self._db.run(f"{_FIRST_VERSIONS} AND instr(title || content, ?)", MARK):
             marked[content.partition(MARK)[0][:_PREFIX]].append((title, content))

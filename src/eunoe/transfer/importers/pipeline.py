@@ -86,7 +86,7 @@ def run_import(
 
 
 def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
-    """Write the memory files that Eunoe's own export carries, and return how many."""
+    """Write the memory files that Eunoe's own export carries, and return how many. Without `apply`, only count them."""
     if not plan.source.files:
         return 0
     names = {each.uid: plan.destinations[each.uid].name for each in plan.prepared.records.projects}
@@ -97,7 +97,10 @@ def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
 
 
 def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport, erased: set[str]) -> set[str]:
-    """Return the export's tombstones to adopt, dropping those that would erase what this store holds."""
+    """Return an export's new tombstones, without those of anything that is stored here or is being imported.
+
+    They replace `prepared.records.erased`, and each memory that is spared is noted for the report.
+    """
     marks, stored = set(prepared.records.erased) - erased, set[str]()
     if marks:
         for table in ("memories", "versions", "projects"):
@@ -113,7 +116,7 @@ def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport,
 
 
 def _needed_projects(plan: ImportPlan) -> list[str]:
-    """Return the uids of the source's projects that something goes into."""
+    """Return the uids of the source's projects that receive a memory or session, or all those of Eunoe's own export."""
     if plan.prepared.is_own:
         return [each.uid for each in plan.prepared.records.projects]
     needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.continued)]
@@ -154,7 +157,7 @@ def _group_by_size(memories: list[export_format.Memory]) -> Iterator[list[export
 
 
 def _delete(here: Workspace, uid: str) -> None:
-    """Delete, reversibly, a memory that the source has erased."""
+    """Delete, reversibly, the stored memory with this uid, because the tool that it came from has removed it."""
     for memory in read.get_many(here.db, filter(None, [writes.id_for_uid(here.db, uid)])):
         write.set_deleted(here, memory, True)
         index.remove(here.db, memory.id)

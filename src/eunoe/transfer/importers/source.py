@@ -138,13 +138,13 @@ class Source:
         self.report("Reading", len(self.rows), 0)
 
     def report(self, step: str, done: int, total: int) -> None:
-        """Report progress every so many rows, since drawing a bar costs as much as validating a row."""
+        """Call the progress callback, but only every 500 rows, since drawing a bar costs as much as a row."""
         if done >= _PROGRESS_EVERY and (done == total or not done % _PROGRESS_EVERY):
             self.progress(step, done, total)
 
     @contextmanager
     def reading(self, where: str) -> Iterator[None]:
-        """Catch `Invalid` for one row: skip the row, or in a strict source raise with the row's place."""
+        """Catch `Invalid` in the block and note the row at `where` as left out. A `strict` source raises it instead."""
         try:
             yield
         except Invalid as error:
@@ -153,13 +153,13 @@ class Source:
             self.left_out.add(str(error), where)
 
     def adjust(self, error: Invalid, remedy: str, where: str) -> None:
-        """Record that a bad label was dropped from a row, or in a strict source raise the error."""
+        """Note for the report how a row's bad value was handled (`remedy`). A `strict` source raises `error`."""
         if self.strict:
             raise error
         self.adjusted.add(remedy, where)
 
     def time(self, fields: Fields, *names: str, local: bool = False) -> float | None:
-        """Return the first of these fields that parses as a date."""
+        """Return the first of these fields that parses as a date. A bad one is noted, or raises if `strict`."""
         for text in filter(None, map(fields.text, names)):
             try:
                 return clock.parse(text, local=local)

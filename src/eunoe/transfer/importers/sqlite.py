@@ -48,7 +48,7 @@ class Tables:
 
 @contextmanager
 def open_read_only(path: Path) -> Iterator[Tables]:
-    """Open a database without touching its -wal and -shm files, as an ordinary read-only connection would."""
+    """Yield the tables of another tool's database, opened so that neither it nor its -wal and -shm files change."""
     path = path.resolve()
     logged, shared = (os.path.exists(f"{path}-{side}") for side in ("wal", "shm"))
     live = logged and shared  # its program may be running, so its locks are taken

@@ -17,7 +17,7 @@ _MAX_ID_GAP = 1_000_000  # an exported id is kept only this far beyond the store
 
 
 class Update(NamedTuple):
-    """How the source's history of a memory relates to the stored one, and the versions to add."""
+    """How a source's versions of a memory relate to the stored versions, and which of them to append."""
 
     # The source has nothing new; extends the stored versions; is newer than a local edit; is older than one.
     kind: Literal["none", "continues", "follows", "loses"]
@@ -51,7 +51,7 @@ def add_memories(db: Database, memories: list[export_format.Memory], destination
 
 
 def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
-    """Compare a source's memory with the stored one, and return the versions to add. A deletion here stays."""
+    """Return how a source's memory relates to the stored memory `id`, and the versions to append. Write nothing."""
     columns = export_format.COLUMNS[Version]
     sql = f"SELECT {', '.join(columns)} FROM versions WHERE memory_id = ?1"
     current_last = "ORDER BY id = (SELECT version_id FROM memories WHERE id = ?1), id"
@@ -85,7 +85,7 @@ def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
 
 
 def update_memory(db: Database, memory: export_format.Memory, destinations: Destinations) -> None:
-    """Append the source's newer versions to a stored memory, and reindex it."""
+    """Append the source's newer versions to a stored memory, update its row to match, and reindex it."""
     id = id_for_uid(db, memory.uid)
     change = compare(db, id, memory) if id else None
     if not (id and change and change.versions):
@@ -112,14 +112,14 @@ def pin(db: Database, uid: str) -> None:
 
 
 def is_new_relation(db: Database, relation: export_format.Relation) -> bool:
-    """Return whether the store lacks the pair or a verdict for it. A verdict given here is never replaced."""
+    """Return whether the store lacks this pair, or has it without a verdict while `relation` brings one."""
     uid = pairs.uid_for(relation.from_uid, relation.to_uid)
     stored = db.value("SELECT verdict FROM relations WHERE uid = ?", uid)
     return not stored or (stored == pairs.PENDING and relation.verdict != pairs.PENDING)
 
 
 def add_relation(db: Database, relation: export_format.Relation) -> bool:
-    """Store a new pair. Return False if it would close a cycle of memories that supersede each other."""
+    """Store a new pair, or a stored pair's first verdict. Return False only if it would close a `supersedes` cycle."""
     start, end = id_for_uid(db, relation.from_uid), id_for_uid(db, relation.to_uid)
     if start and end and is_new_relation(db, relation):
         if relation.verdict == "supersedes" and start in verdicts.with_superseded(db, end):

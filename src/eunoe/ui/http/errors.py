@@ -29,7 +29,7 @@ class TooSlow(Invalid):
 
 
 class TooLarge(Invalid):
-    """The request's body is over the limit."""
+    """The request's body is larger than the server accepts."""
 
     code = "too_large"
 

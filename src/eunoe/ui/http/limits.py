@@ -60,7 +60,7 @@ class BufferedBody:
 
 
 class ThreadLimiter:
-    """Runs work on a bounded number of threads. Work is refused before it starts, or else runs to its end."""
+    """Runs work on a bounded number of threads, and raises `Overloaded` if none comes free in time."""
 
     def __init__(self, count: int = THREADS) -> None:
         self._free = anyio.Semaphore(count)
@@ -114,7 +114,7 @@ class _Connection(H11Protocol):
 
 
 def serve(app: ASGIApp, listening: socket.socket) -> None:
-    """Run uvicorn until interrupted. Requests are not logged, because their URLs hold what was searched for."""
+    """Serve an app with uvicorn until interrupted. Requests are not logged, since their URLs hold search queries."""
     config = uvicorn.Config(
         app,
         http=_Connection,

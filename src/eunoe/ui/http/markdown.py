@@ -20,7 +20,7 @@ _PARSER.enable(["table", "strikethrough"]).disable("reference")
 
 
 def render(text: str) -> Markup:
-    """Render Markdown as safe HTML, or as preformatted source if it is too costly or too deeply nested."""
+    """Render Markdown as safe HTML, or as preformatted source if it would be slow to parse or is too deeply nested."""
     text = display.lines(text)
     is_costly = sum(map(text.count, "[*_~`|<>\n")) > _MAX_MARKS or markdown_tables.are_oversized(text)
     tokens = None if is_costly else _PARSER.parse(text)

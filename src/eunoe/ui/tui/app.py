@@ -45,7 +45,7 @@ class EunoeApp(BaseApp):
             self.screen.reload()
 
     async def follow_store(self) -> None:
-        """Reload the screen if another process has changed the store."""
+        """Reload the screen if the store has changed since this was last called."""
         with suppress(EunoeError, OSError):  # the next query will report it, once
             before, self._marker = self._marker, await self.run_db(queries.change_marker)
             if before != self._marker:

@@ -22,7 +22,7 @@ _READING_SPEED = 20  # characters a second
 
 
 class BaseApp(App[None]):
-    """The base of the terminal application: all that screens call, without importing any screen."""
+    """The base of the terminal application: its project, database threads, notifications and opening of screens."""
 
     def __init__(self, home: str, folder: str, project: str | None = None, *, all_projects: bool = False) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class BaseApp(App[None]):
         raise NotImplementedError
 
     def new_screen(self, name: str, *arguments: object) -> Screen[None]:
-        """Create a screen from `screens`. `name` is "module.Class", or "module" for the class of that name."""
+        """Import and create a screen of the package `screens`. `name` is "module.Class", or "module" for `Module`."""
         module_name, _dot, class_name = name.partition(".")
         module = importlib.import_module(f"{__package__}.screens.{module_name}")  # only now, for a quick start
         screen: Screen[None] = getattr(module, class_name or module_name.title())(*arguments)
@@ -89,7 +89,7 @@ class BaseApp(App[None]):
         self.focus_first()
 
     def focus_first(self) -> None:
-        """Focus the screen's first widget now. Textual does it later, when a key may have been taken as a command."""
+        """Focus the screen's first widget at once. Textual would do it later, and take early typing for commands."""
         for widget in list(self.screen.query(self.screen.AUTO_FOCUS or "*"))[:1]:
             self.screen.set_focus(widget)
 

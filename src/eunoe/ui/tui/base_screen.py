@@ -67,7 +67,7 @@ class BaseScreen(Screen[None]):
         self.start_job(self.load, "loading")
 
     def start_job(self, job: Callable[[], Awaitable[Any]], group: str) -> None:
-        """Start a job that is cancelled when this screen closes, or when the next of its group starts."""
+        """Start a background job and show its errors. Closing the screen, or the next job of `group`, cancels it."""
 
         async def guarded() -> None:
             try:
@@ -81,11 +81,11 @@ class BaseScreen(Screen[None]):
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
     async def fetch(self, work: Work[Result], show: Show[Result], thread: ThreadName = "quick") -> None:
-        """Run a query and show its result at once, and again if a full check of its anchors changes it."""
+        """Run the query `work` and `show` its result at once, and again if a full check against the code changes it."""
         await self.recheck(work, show, await self.fetch_fast(work, show, thread))
 
     async def fetch_fast(self, work: Work[Result], show: Show[Result], thread: ThreadName = "quick") -> Result:
-        """Run a query with only a short time for checking anchors, and show and return its result."""
+        """Run the query `work` with 50 ms for checking memories against the code, and `show` and return its result."""
 
         def with_deadline(here: Workspace) -> Result:
             here.deadline = time.monotonic() + _FIRST_CHECK_TIMEOUT
@@ -98,7 +98,7 @@ class BaseScreen(Screen[None]):
         return found
 
     async def recheck(self, work: Work[Result], show: Show[Result], shown: Result | None) -> None:
-        """After a pause, run a query with no deadline, and show its result if that differs from `shown`."""
+        """After a pause, run the query `work` with no time limit, and `show` its result if it differs from `shown`."""
         await asyncio.sleep(RECHECK_DELAY)
         checked = await self.app.run_db(work, "slow")
         if checked != shown:

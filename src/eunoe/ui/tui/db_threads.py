@@ -19,7 +19,7 @@ _BUSY_TIMEOUT = 5.0  # seconds; someone is looking at the screen, and can press 
 
 
 class DbThreads:
-    """Runs the terminal UI's database work, with a thread and a connection for each kind. Cancelled work is skipped."""
+    """Runs the terminal UI's database work on four named threads, each with its own connection."""
 
     def __init__(self, home: str, folder: str) -> None:
         self.home, self.folder = home, folder

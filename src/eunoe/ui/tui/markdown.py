@@ -56,7 +56,7 @@ class _Markdown(markdown.Markdown):
                 token.type = "hardbreak"
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """Render the Markdown, or yield its source if that would lose words, as deep nesting does."""
+        """Yield the rendered Markdown, or its plain source if rendering would lose words, as deep nesting does."""
         parts = Group(*super().__rich_console__(console, options))  # type: ignore[arg-type]
         drawn = list(console.render(parts, options))
         languages = "".join(token.info.partition(" ")[0] for token in self.parsed if token.type == "fence")

@@ -26,7 +26,7 @@ _BATCH = 60  # lines: a screenful
 
 
 class Reader(ScrollView, can_focus=True):
-    """A scrolling pane for long text, which it lays out in a thread, a piece at a time, and draws only in view."""
+    """A scrolling pane for long text. It lays the text out in a thread, and draws only the visible lines."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -34,7 +34,7 @@ class Reader(ScrollView, can_focus=True):
         self._shown: tuple[Render, tuple[object, ...]] = tuple, ()
 
     def show(self, render: Render = tuple, *arguments: object) -> None:
-        """Show the pieces that `render(*arguments)` yields. The scroll position is kept if that is already shown."""
+        """Show what `render(*arguments)` yields, from the top. Nothing happens if the same call is already shown."""
         if (render, arguments) != self._shown:
             self._shown = render, arguments
             self.scroll_to(y=0, animate=False, immediate=True)

@@ -26,7 +26,7 @@ class Clickable(NamedTuple):
 
 
 class LabelBar(Static):
-    """A bar of clickable labels. It wraps rather than cuts, however long a language's words are."""
+    """A bar of clickable labels, which wraps onto more lines when they do not fit."""
 
     items: Sequence[Clickable] = ()
 

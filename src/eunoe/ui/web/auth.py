@@ -22,7 +22,7 @@ _HEADERS = {
 
 
 class AuthMiddleware:
-    """Middleware that checks Host and Origin, and then the bearer token or the cookie."""
+    """Middleware that checks Host, Origin and the bearer token or cookie, and adds security headers to the response."""
 
     def __init__(self, app: ASGIApp, keys: Credentials, names: Iterable[str], sign_in: Callable[[], Response]) -> None:
         self.app, self.keys, self.sign_in = app, keys, sign_in
@@ -57,7 +57,7 @@ class AuthMiddleware:
             raise Forbidden("Requests from other sites are refused. Call from a script, or from Eunoe's own page.")
 
     def _authenticate(self, request: Request) -> None:
-        """Require the bearer token, or for a page the cookie, unless the path is public."""
+        """Raise unless the request has the bearer token, a page's cookie or a public path."""
         path: str = request.scope["path"]
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if path in ("/health", SIGN_IN) or (scheme.lower() == "bearer" and self.keys.is_token(token)):
@@ -75,6 +75,6 @@ def wants_page(request: Request) -> bool:
 
 
 def _host_name(host: str) -> str:
-    """Return a Host header without its port, which a tunnel changes."""
+    """Return a Host header's name in lower case, without its port, which a tunnel changes."""
     found = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::\d+)?", host)
     return (found[1] or found[2] if found else host).lower()

@@ -45,12 +45,12 @@ class Credentials:
         return hmac.compare_digest(given.strip().encode(errors="replace"), self._token)
 
     def link(self, url: str, project: str | None = None) -> str:
-        """Return a link that signs a browser in. Whoever can read the token can make one without the server."""
+        """Return a link that signs a browser in once, within five minutes. Making it needs only the token."""
         query = {"code": self._issue("code")} | ({"project": project} if project else {})
         return f"{url}{SIGN_IN}?{urlencode(query)}"
 
     def redeem(self, code: str) -> bool:
-        """Return whether a sign-in code is valid, and spend it."""
+        """Return whether a sign-in code is valid and unused, and if so mark it as used."""
         # Which codes were spent is forgotten at a restart, so none from before it counts.
         if code in self._spent or not self._is_issued("code", code, max(self._started_at, clock.now() - CODE_SECONDS)):
             return False

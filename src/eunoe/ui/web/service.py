@@ -31,7 +31,7 @@ class Service(NamedTuple):
         return closing(Caller(self.home, self.folder, self.project, remote=True))
 
     def explain(self, error: Exception) -> EunoeError:
-        """Convert any exception to an error that can be shown, and log an unexpected one without its message."""
+        """Return any exception as an `EunoeError` to show. An unexpected one is also logged for `eunoe doctor`."""
         if isinstance(error, EunoeError):
             return error
         kind = Unavailable if isinstance(error, OSError) else EunoeError

@@ -15,7 +15,7 @@ _PROGRESS_EVERY = 0.25  # seconds
 
 
 class Drifted(MemoryScreen):
-    """The screen that lists memories whose code has changed or gone. It checks a small project when it opens."""
+    """The screen that lists memories whose code has changed or gone. On opening, it rechecks up to 1,000 memories."""
 
     HELP = N_("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it.")
     BINDINGS = [Binding("y", "confirm", N_("It still holds")), Binding("c", "check_all", N_("Check now"))]

@@ -161,7 +161,7 @@ def _by_number(id: int, here: Workspace) -> list[read.Memory]:
 
 
 def _is_worker_ready(here: Workspace) -> bool | None:
-    """Start the worker without waiting, and return whether it answers. None means that there will be no worker."""
+    """Start the worker if need be, and return whether it answers within 0.5 s. None if search is by words only."""
     try:
         worker_client.model_for(here.settings)
     except Unavailable:

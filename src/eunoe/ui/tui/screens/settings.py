@@ -22,7 +22,7 @@ from eunoe.ui.tui.widgets import KeyBar, Row, Rows
 
 
 class Settings(BaseScreen):
-    """The screen that lists and changes settings. It follows `settings.Settings`, so a new one needs nothing here."""
+    """The screen that lists and changes settings, with a row for each field of `settings.Settings`."""
 
     BINDINGS = [
         Binding("enter", "change", N_("Change"), key_display="↵", priority=True),

@@ -28,7 +28,7 @@ def injections(request: PageRequest) -> Response:
 
 
 def history(request: PageRequest) -> Response:
-    """Render the turns that match `?q=`, or else a page of the conversations in history."""
+    """Render a page of past conversations, or with `?q=` delete the expired turns and render those that match."""
     query, end = request.query.get("q", "").strip(), request.page * _SESSIONS
     only = Only(all_projects=request.everywhere)
     if not storage.exists(request.here.home):

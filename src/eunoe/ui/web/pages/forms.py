@@ -71,7 +71,7 @@ def edit(request: PageRequest) -> Response:
 
 
 def apply_verb(request: PageRequest) -> Response:
-    """Pin, mute, delete, restore or confirm a memory, as the URL's last part says."""
+    """Pin, unpin, mute, unmute, delete, restore or confirm a memory, as the URL's last part says, and redirect."""
     verb = request.http.path_params["verb"]
     if verb not in _VERBS:
         raise NotFound(_("There is no such page."))

@@ -87,7 +87,7 @@ View = Callable[[PageRequest], Response]
 
 
 def respond(service: Service, view: View, request: Request, body: bytes) -> Response:
-    """Open the store and return the response of a page's function, or the failure page on any error."""
+    """Open the store and return the response of the page function `view`, or the failure page on any error."""
     try:
         with service.open() as here:
             i18n.set_language(here.settings.interface)
