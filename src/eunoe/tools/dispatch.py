@@ -61,7 +61,7 @@ class Caller:
         location = found = self._locate(host, session, roots)
         if context["directory"]:
             location = working_folder.resolve_directory(found, context["directory"], must_exist=not tool.starts_session)
-        self._require_on(found, location)  # naming another directory is no way around `eunoe off`
+        self._refuse_if_off(found, location)  # naming another directory is no way around `eunoe off`
         if tool.profile == "code":
             return tool.function(Codebase(self.home, self._repo or working_folder.code_root(found, location)), **values)
         if not tool.needs_store:  # the store may be what is broken
@@ -123,14 +123,18 @@ class Caller:
         found = working_folder.locate(self.home, clues)
         return Location(self._own_folder) if self._own_folder and not found.is_known else found
 
-    def _require_on(self, found: Location, location: Location) -> None:
-        """Raise if Eunoe is switched off in the folder that the agent works in, or in the one that it named."""
-        folders = {location.folder} if scratch.is_scratch(found.folder) else {location.folder, found.folder}
+    def _refuse_if_off(self, working: Location, target: Location) -> None:
+        """Refuse a tool call, by raising, if the user has opted out of Eunoe for it or that setting is unreadable.
+
+        Checked are `target`, the folder that the call is for, and `working`, the agent's own, unless that is a scratch
+        folder. If the target is not known, so is the folder of each running session that the call may come from.
+        """
+        folders = {target.folder} if scratch.is_scratch(working.folder) else {target.folder, working.folder}
         if problem := opt_out.why_unreadable(self.home):
             raise Invalid(f"Nothing is saved or recalled. Tell the user: {problem}")
         if any(opt_out.off_reason(self.home, folder) for folder in folders):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
-        if not location.is_known and any(opt_out.off_reason(self.home, folder) for folder in location.sessions):
+        if not target.is_known and any(opt_out.off_reason(self.home, folder) for folder in target.sessions):
             raise NoProject(working_folder.MAY_BE_OFF)
 
     def _enter_session(
