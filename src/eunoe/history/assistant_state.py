@@ -55,7 +55,7 @@ def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
 
 
 def drop_derived(home: str) -> bool:
-    """Delete the assistant's summaries, tags and finished subagents, which may paraphrase an erased turn."""
+    """Delete the assistant's summaries, tags and finished subagents. Return False if the write-ahead log keeps them."""
     sql = "DELETE FROM summaries; DELETE FROM tags; DELETE FROM subagents WHERE ended_at NOTNULL"
     return _update(home, lambda db: db.run(sql))
 

@@ -27,7 +27,7 @@ def load(db: Database, path: str, part: str = "") -> State:
 
 
 def save(db: Database, step: ReadStep, *, passed_over: bool) -> None:
-    """Store a step's bookmark. `passed_over` notes that turns were skipped which a later import may take."""
+    """Store how far a transcript has been read. `passed_over` notes skipped turns, which a later import may take."""
     sql = """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5"""
     db.run(sql, step.path, step.part, json.dumps(step.state), clock.now(), passed_over)

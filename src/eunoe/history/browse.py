@@ -72,7 +72,7 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
 
 
 def around(here: Workspace, id: int, count: int) -> TurnPage:
-    """Return a turn, with `count` more on either side."""
+    """Return a turn with up to `count` more on either side, or raise `NotFound`. Expired turns are deleted first."""
     retention.expire(here)
     with storage.opened(here.home) as db, db.snapshot():
         own = db.value("SELECT session_id FROM turns WHERE id = ?", id)
@@ -83,7 +83,7 @@ def around(here: Workspace, id: int, count: int) -> TurnPage:
 
 
 def session(here: Workspace, name: str, limit: int) -> TurnPage:
-    """Return the first turns of the session whose id starts with `name`."""
+    """Return the first turns of the session whose id starts with `name`. Expired turns are deleted first."""
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
     retention.expire(here)
@@ -96,7 +96,7 @@ def session(here: Workspace, name: str, limit: int) -> TurnPage:
 
 
 def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
-    """Return the newest turns with an id above `after` in a session that `recording.add` stored, oldest first."""
+    """Return the last `limit` turns with ids above `after`, oldest first, of a session here that came from no host."""
     sql = """SELECT t.id FROM sessions s JOIN turns t ON t.session_id = s.id
              WHERE name = ? AND host = '' AND project_uid = ? AND t.id > ? AND created_at >= ?
              ORDER BY t.id DESC LIMIT ?"""
@@ -108,7 +108,7 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
 
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[SessionOverview], int]:
-    """Return the latest sessions, and how many more there are."""
+    """Return the latest sessions that pass a filter, and how many more there are. Expired turns are deleted first."""
     retention.expire(here)
     names = turn_filters.projects_by_uid(here.db)
     with storage.opened(here.home) as db, db.snapshot():

@@ -42,7 +42,7 @@ def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> 
 
 
 def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = False) -> Imported:
-    """Import a transcript, or those in a folder. `revive` brings back what was erased of them."""
+    """Import a transcript, or those in a folder, into history. With `revive`, erased turns are imported again."""
     path, advice = os.path.abspath(path), "Give a transcript, or no path for your agents' own."
     if os.path.isfile(path):
         return _import(here, [path], progress, revive, is_named=True)
@@ -72,7 +72,7 @@ def _import(here: Workspace, paths: list[str], progress: Progress, revive: bool,
 
 
 class _FileSteps:
-    """The read steps of many transcripts, with progress and problems. Only a named file's error stops it."""
+    """Iterates over many transcripts' read steps, counting bytes and problems. Errors raise only if `is_named`."""
 
     def __init__(self, db: Database, paths: list[str], is_named: bool) -> None:
         self._db, self._is_named = db, is_named

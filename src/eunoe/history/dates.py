@@ -78,7 +78,7 @@ def _calendar(parts: dict[str, str], years: Sequence[int]) -> list[Days]:
 
 
 def _relative(parts: dict[str, str], today: date) -> Days:
-    """Return the range of days that a phrase such as "last week" or "3 days ago" means."""
+    """Return the first day, and the day after the last, that a phrase such as "last week" or "3 days ago" means."""
     tomorrow, length = today + timedelta(1), _DAYS.get(parts.get("unit", ""), 1)
     if "count" in parts:
         back = today - timedelta(length * (_COUNTS.get(parts["count"]) or int(parts["count"])))

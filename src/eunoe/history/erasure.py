@@ -27,7 +27,7 @@ def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
 
 
 def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None:
-    """Delete one batch of turns. Call with the write lock held, and `clean_up` after the last."""
+    """Delete turns and their index rows, with the write lock held. If `of_many`, terms stay until `clean_up`."""
     if not (of_many and turn_ids):
         for id in turn_ids:
             for text in _delete_rows(db, [id]):
@@ -49,7 +49,7 @@ def clean_up(db: Database) -> Iterator[object]:
 
 
 def _delete_rows(db: Database, turn_ids: Sequence[int]) -> list[str]:
-    """Delete turns, and any session that is left empty. Return their texts."""
+    """Delete turns, and any session that is left empty. Return each turn's speaker and text as one string."""
     sql = f"DELETE FROM turns WHERE id {AMONG} RETURNING session_id, speaker || ' ' || text"
     rows = db.run(sql, json.dumps(turn_ids))
     sql = "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"

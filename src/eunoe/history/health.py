@@ -32,7 +32,7 @@ def find_problem(home: str) -> str | None:
 
 
 def rebuild(home: str, progress: Progress) -> None:
-    """Make the derived indexes again from the turns, without reading the old ones."""
+    """Drop history's search index and build it again from the turns. The worker is stopped, as it holds old vectors."""
     if storage.exists(home):
         with closing(storage.connect(home)) as db:
             index.clear(db)

@@ -37,7 +37,7 @@ class TurnMatch(NamedTuple):
 
 
 def rank(db: Database, found: Candidates, filter: TurnFilter, speaker: str | None, spans: Spans) -> list[TurnMatch]:
-    """Score candidate turns and their neighbours, best first. `speaker` and `spans` are what the question names."""
+    """Score candidate turns and their neighbours, best first, favouring those by `speaker` or in the time `spans`."""
     own = _own_matches(db, found)
     scores = defaultdict(float, {id: match.score for id, match in own.items()})
     for match in list(own.values())[:_SPREADING]:
@@ -61,7 +61,7 @@ def rank(db: Database, found: Candidates, filter: TurnFilter, speaker: str | Non
 
 
 def _own_matches(db: Database, found: Candidates) -> dict[int, TurnMatch]:
-    """Score each candidate turn by its best passage, relative to an ordinary turn's score, best first."""
+    """Score each candidate turn by its best passage, less the score of a mediocre match, best first."""
     sql = """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
              CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id"""
     # A passage that has no vector yet is taken to be as near as the middling one that has.

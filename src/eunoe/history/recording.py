@@ -34,7 +34,7 @@ class _Owner(NamedTuple):
 
 
 def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
-    """Add turns to the history of this workspace's project. One that is added again with its `id` is stored once."""
+    """Redact and store turns in history, and count the outcomes. One added again with its `id` is stored once."""
     with storage.opened(here.home) as db:
         recorder = Recorder(here, db)
         for _ in recorder.add_steps(ReadStep("", 0, [said._replace(id=said.id or new_uid())]) for said in turns):
@@ -130,7 +130,7 @@ class Recorder:
         return not seen or seen.started_at > at + _HOOK_DELAY
 
     def _mark(self, said: Said, session: str, speaker: str, text: str, at: float) -> str:
-        """Return the digest that identifies a turn, or its unredacted form's if it is already known by that."""
+        """Return the digest that identifies a turn, made from its unredacted text if it was stored or erased so."""
 
         def mark_with(words: str) -> str:
             # Other people's files use the same ids for other turns.
@@ -152,7 +152,7 @@ class Recorder:
         return id or self._db.insert("sessions", name=name, host=host, **owner._asdict())
 
     def _find_owner(self, folder: str | None) -> _Owner | None:
-        """Return the root and project for turns from a folder, or None where Eunoe is off."""
+        """Return the root and project of turns from `folder`, or None if Eunoe is off there. May create a project."""
         here = self._here
         if folder is None:
             uid = "" if here.lacks_project else here.ensure_project().uid

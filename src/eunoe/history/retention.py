@@ -15,7 +15,10 @@ def cutoff(days: int) -> float:
 
 
 def expire(here: Workspace, seconds: float = float("inf")) -> None:
-    """Remove expired prompts and turns, oldest first, for about `seconds`. The rest is left for the next time."""
+    """Delete prompts and turns older than the settings keep, and blank old sessions' and proposals' quoted text.
+
+    It stops after about `seconds`, and leaves the rest for the next time.
+    """
     deadline = clock.now() + seconds
     if limit := cutoff(here.settings.prompt_days):
         _expire_prompts(here, limit, deadline)

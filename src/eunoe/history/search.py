@@ -93,14 +93,14 @@ def _find_candidates(
 
 
 def _latest(db: Database, filter: TurnFilter) -> list[int]:
-    """Return the first passages of the latest turns that pass a filter, for a question with no subject."""
+    """Return the first passages' ids of the latest turns that pass a filter, for a query that names only a time."""
     where, values = filter.sql()
     sql = f"SELECT p.id FROM turns m JOIN passages p ON p.memory_id = m.id WHERE {where} AND p.start = 0"
     return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _BUDGET.by_words)
 
 
 def _speaker(db: Database, query: str, found: Candidates) -> str | None:
-    """Return the speaker whom the question names, if it names only one."""
+    """Return the candidate turns' speaker whose name is in the query, if just one is. User and agent do not count."""
     sql = """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
              CROSS JOIN turns t ON t.id = p.memory_id"""
     speakers = db.column(sql, str(found.passages))

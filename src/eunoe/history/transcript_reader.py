@@ -29,7 +29,7 @@ class NoConversation(Invalid):
 
 
 def read(db: Database, path: str, *, session: str | None = None, folder: str = "") -> Iterator[ReadStep]:
-    """Yield a transcript's new turns as steps, from its bookmark on. `session` picks one of a file's many."""
+    """Yield a transcript's new turns as steps, from its bookmark on. `session` picks one in OpenCode's database."""
     return read_after(lambda part: bookmarks.load(db, path, part), path, session, folder, db.timeout)
 
 
@@ -93,7 +93,7 @@ def _detect_format(found: list[Record] | None) -> str | None:
 
 
 def _read_records(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[ReadStep]:
-    """Yield a step with the turns of each line. An unreadable line is reported, or raises if `is_strict`."""
+    """Yield steps with each line's turns, advancing `state`. A bad line is reported, or raises if `is_strict`."""
     marked, is_plain = file.seek(state["offset"]), state["format"] == plain_jsonl.FORMAT
     format, context, is_whole = state["format"], state["context"], state["is_document"]
     for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file, path):

@@ -60,7 +60,7 @@ def build(here: Workspace, db: Database, only: Only) -> TurnFilter:
 
 
 def hidden_sessions(here: Workspace, db: Database) -> tuple[int, ...]:
-    """Return the ids of the assistant's conversations that this workspace's reader may not see."""
+    """Return the ids of the assistant's conversations to hide: all from coding agents, and none from the user."""
     if here.db.reader == "user":  # a coding agent sees none of them, and the assistant only its own user's
         return ()
     sql = "SELECT id FROM sessions WHERE host = '' AND (name = ?1 AND ?2 OR name GLOB ?1 || '-[0-9]*')"
@@ -83,7 +83,7 @@ def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
 
 
 def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, hidden: tuple[int, ...]) -> tuple[int, ...]:
-    """Return the rows of the session whose id is or starts with `typed`, preferring those in `near`."""
+    """Return the row ids of the one session whose id is or starts with `typed`, preferring rows in `near`, or raise."""
     found = db.run("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", typed)
     found = [each for each in found if each[0] not in hidden]
     found = [each for each in found if each[1] == typed] or found

@@ -25,7 +25,7 @@ def mark(kind: str, name: str) -> str:
 
 
 def add(home: str, marks: Iterable[str], until: float = ALWAYS) -> None:
-    """Append a tombstone for each mark to the log, covering what was said up to `until`."""
+    """Append a tombstone for each mark (a digest) to the log file, covering what was said up to the time `until`."""
     LOG.append(home, (f"{each} {until}" for each in marks))
 
 
@@ -41,7 +41,7 @@ def covers(db: Database, at: float, *candidates: str) -> bool:
 
 
 def apply_new(db: Database, progress: Progress = no_progress, deadline: float = ALWAYS) -> None:
-    """Apply the file's new tombstones, deleting their turns. Raise `Busy` if that runs past `deadline`."""
+    """Copy the log file's new tombstones into history, deleting their turns. Raise `Busy` if `deadline` stops it."""
     size, known = LOG.size(db.home), LOG.applied(db)
     if size < known:  # it was removed, and may have been begun again
         LOG.set_applied(db, 0)

@@ -20,9 +20,10 @@ def answer(
     language: str = "",
     on_safe: Callable[[], None] = lambda: None,
 ) -> str | None:
-    """Return what to print for a host's payload, or None if the event is handed back (see `dispatch.handle`).
+    """Handle and record the event in a host's payload, and return what the hook should print.
 
-    It never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
+    None means that the worker leaves the event to the hook's own process (see `dispatch.handle`). It never raises: a
+    fault is logged, and the host gets a valid empty answer. `folder` is the hook's working directory.
     """
     payload, reply = {}, Reply()
     try:

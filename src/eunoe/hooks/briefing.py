@@ -64,7 +64,7 @@ class _Layout:
         return True
 
     def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
-        """Add memories to a section, within a `share` of the remaining budget, and return those that fit."""
+        """Add memories with `text` characters of preview, within `share` of the bytes left; return those added."""
         keep, placed = int(self.room * (1 - share)), []
         for memory in [each for each in memories if each.id not in self.placed]:
             fits = self.add(section, self._entry(memory, text), keep=keep)
@@ -90,7 +90,7 @@ class _Layout:
 
 
 def at_start(here: Workspace, event: Event) -> Injection:
-    """Return the briefing for a session or a subagent that starts."""
+    """Return the briefing for a starting session or subagent; on a resume, only what is new. May anchor memories."""
     size = SIZES[here.settings.briefing]
     if event.moment == "subagent_start":
         return compose(here, SUBAGENT, instructions_for(here, agent_instructions.SUBAGENT_PROTOCOL))
@@ -114,7 +114,7 @@ def _preamble(here: Workspace) -> Injection:
 
 
 def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) -> Injection:
-    """Return the briefing of a repository that the session has moved to, without what `before` already shows."""
+    """Return the briefing for a repository that the session has moved to, omitting memories that the agent has."""
     size = SUBAGENT if event.agent else SIZES[here.settings.briefing]
     room = size.ceiling - before.bytes - _ROOM_FOR_REMINDER
     known = {*shown.load(here.db, here.session, event.agent), *(each.memory_id for each in before.memories)}
@@ -124,7 +124,7 @@ def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) 
 
 
 def instructions_for(here: Workspace, text: str = agent_instructions.PROTOCOL) -> Injection:
-    """Return an agent's standing instructions, followed by the language to write memories in, if one is set."""
+    """Return the standing instructions `text` to inject, then the language to write memories in, if one is set."""
     return from_lines(" ".join([text, *language_instruction(here).lines]))
 
 
@@ -143,7 +143,10 @@ def compose(
     compacted: bool = False,
     skip: Collection[int] = (),
 ) -> Injection:
-    """Build a briefing. `preamble` comes first whatever the budget, and memories in `skip` are left out."""
+    """Build a briefing: `preamble`, memory files, pins, rules, earlier sessions, pairs to judge and recent memories.
+
+    All but the preamble are cut to `size`. The memory ids in `skip` are left out.
+    """
     db, filter = here.db, filters.build(here, only)
     header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {agent_instructions.DATA}"
     room = size.bytes - _bytes(preamble.lines)
@@ -182,7 +185,7 @@ def compose(
 
 
 def _outside_project(here: Workspace) -> Injection:
-    """Return, for a folder that is no project, lines on the repositories below it and on what was saved in it."""
+    """Return, for a folder that is no project, lines that name the repositories below it and count its memories."""
     if here.project_name or (here.place.checkout and not here.lacks_project):
         return from_lines()
     listed, pooled = _list_repositories(here), here.scratch_project
@@ -226,7 +229,7 @@ def _memory_files(here: Workspace, size: BriefingSize, since: float | None) -> I
 
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """Return the ids of the rules to show: the user's own first, and policies and preferences before conventions."""
+    """Return the ids of unmuted rules: the user's own first, and policies and preferences before conventions."""
     typed = (filter._replace(type=type) for type in kinds.RULE_TYPES)
     ids = [id for each in typed for id in read.current_ids(here.db, each, limit, "NOT m.muted")]
     sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
@@ -234,7 +237,7 @@ def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
 
 
 def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """Return the ids of the newest memories; in a monorepo, those of the agent's package come first."""
+    """Return the newest memories' ids, without summaries or muted ones; in a monorepo, the agent's package first."""
     offered, own = f"m.type != '{kinds.SUMMARY}' AND NOT m.muted", []
     if package := here.place.package():
         under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
@@ -244,7 +247,7 @@ def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
 
 
 def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Injection]:
-    """Describe the last finished sessions here, then one that still runs. `length` limits each text."""
+    """Describe up to `most` finished sessions of this worktree (or else its last summary), then one that still runs."""
     others = sessions.last_in_worktree(here, most + 5)
     past = [each for each in others if not each.is_running][:most]
     parts = [_handoff(here, one, "Earlier session" if n else "Last session here", length) for n, one in enumerate(past)]
@@ -255,7 +258,7 @@ def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Injection
 
 
 def _this_session(here: Workspace, length: int) -> list[Injection]:
-    """Describe the current session after a compaction, since the host's summary tends to lose these details."""
+    """Describe the current session's last request and edited files, which a host's compaction tends to lose."""
     session = sessions.find(here.db, here.session)
     lines = _activity_lines(here, session._replace(answer=None), length) if session else []
     return [from_lines("This session so far:", *lines)] if lines else []
@@ -283,7 +286,7 @@ def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]
 
 
 def _last_summary(here: Workspace, length: int) -> list[Injection]:
-    """Return the latest summary that belongs to no session: an imported one, or from a host without hooks."""
+    """Return this worktree's latest summary that has no session: an imported one, or from a host without hooks."""
     where = "m.session_id IS NULL AND coalesce(m.worktree, ?) = ?"
     filter = filters.build(here, Only(type=kinds.SUMMARY))
     ids = read.current_ids(here.db, filter, 1, where, here.place.root, here.place.root)

@@ -94,7 +94,7 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
 
 
 def _skip(home: str, event: Event, moved: Event, off_reason: str | None) -> Reply:
-    """Return the reply where Eunoe is off: empty, or a notice if the user may not know that it is off."""
+    """Record that Eunoe was off in this session, and return an empty reply, or a notice if the user may not know."""
     if event.session and not os.environ.get(opt_out.AS_MODEL):  # or its turns would be imported from the transcript
         opt_out.record_skipped_session(home, sessions.clean_id(event.session), off_in=event.folder)
     if off_reason == opt_out.UNREADABLE and event.moment == "start":
@@ -106,7 +106,7 @@ def _skip(home: str, event: Event, moved: Event, off_reason: str | None) -> Repl
 
 
 def _redact(event: Event) -> Event:
-    """Return the event with its secrets redacted, its long fields cut and its ids cleaned, ready to be stored."""
+    """Return the event ready to store: secrets redacted, long fields cut, and the command reduced to a short tag."""
     return event._replace(
         session=sessions.clean_id(event.session or f"{event.host}-{digest(event.started_in or event.folder)[:12]}"),
         folder=os.path.abspath(event.folder),
@@ -182,7 +182,7 @@ def _after_tool(here: Workspace, event: Event) -> Injection:
 
 
 def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved: bool) -> None:
-    """Start reflection if it is due. Where there may be new memories, anchor them and have the worker embed them."""
+    """Start the reflection job if `reflects`, anchor new memories, and wake the worker after a save or at a start."""
     if reflects:
         from eunoe.system import jobs
 
@@ -200,7 +200,7 @@ def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved
 
 
 def _status_lines(here: Workspace, event: Event, injection: Injection) -> list[str]:
-    """Return the lines that the user sees: the status line, and any announcements, which no setting silences."""
+    """Return the status line for the user, unless `voice` is off, and any waiting announcements, which it consumes."""
     lines = []
     if event.shows_notices and not event.agent and os.path.exists(os.path.join(here.home, disk.ANNOUNCEMENTS)):
         from eunoe.store import announcements
@@ -223,7 +223,7 @@ def _spool_for_later(home: str, event: Event, injection: Injection, at: float, s
 
 
 def _report_failure(home: str, event: Event, at: float, error: Unavailable, *, would_lose_memory: bool) -> Reply:
-    """Log that the store is unusable, spool the event, and return a notice if the user must know."""
+    """Log that the store is unusable and spool the event. The reply warns the user at a start, or if a save is lost."""
     from eunoe.store import faults
 
     faults.record(home, f"{event.host} {event.moment}", error)

@@ -14,7 +14,7 @@ _SEVERAL, _MANY = 3, 50  # faults: over more than a day, or within one
 
 
 def take_due(home: str) -> str:
-    """Return the notice of a lasting failure that is due now, or "", and record it as shown."""
+    """Return a notice of a lasting failure that the user was not told of this week, or "", and record it as shown."""
     path = os.path.join(home, FILE)
     given = dict(line.partition(" ")[::2] for line in disk.read(path).splitlines())
     lasting, now = _lasting_failures(home), clock.now()

@@ -22,7 +22,7 @@ _MOST_CORRECTIONS = 5  # the rest come with the next prompt
 
 
 def at_prompt(here: Workspace, event: Event, trigger: Capture | None) -> Injection:
-    """Return what to inject at a prompt: corrections, hints and a reminder. `trigger` is what it asks to keep."""
+    """Return a prompt's injection: corrections, hints and a reminder. `trigger` is its request for a save, if any."""
     seen = shown.load(here.db, here.session, event.agent)
     answer = corrections(here, seen)
     if here.settings.hints and not (trigger and trigger.is_order) and not prompt_kinds.is_chatter(event.text):
@@ -35,7 +35,7 @@ def at_prompt(here: Workspace, event: Event, trigger: Capture | None) -> Injecti
 
 
 def _hints(here: Workspace, prompt: str, known: set[int]) -> Injection:
-    """Return the memories that match a prompt well enough to be shown unasked, except those in `known`."""
+    """Return up to three memories that match a prompt well enough to inject unasked, except muted or `known` ones."""
     scored = scoring.score(here, prompt[:_PROMPT_USED], filters.build(here), HOOK_BUDGET, prompt=True)
     if not any(confidence.is_worth_a_hint(scored, why) for _, why in scored.best[:10]):
         return from_lines()  # as for most prompts, which are spared loading the rest
@@ -55,7 +55,7 @@ def _hints(here: Workspace, prompt: str, known: set[int]) -> Injection:
 
 
 def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
-    """Return lines that tell the agent which memories it was shown have since changed or been deleted."""
+    """Return lines that tell the agent which memories in `seen` were since edited, replaced, disputed or deleted."""
     answer, memories = from_lines(), {memory.id: memory for memory in read.get_many(here.db, seen)}
     states = {id: shown.fingerprint(memories[id]) if id in memories else shown.DELETED for id in seen}
     for id in [id for id in seen if states[id] != seen[id].state][:_MOST_CORRECTIONS]:
@@ -81,7 +81,7 @@ def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
 
 
 def acknowledge(here: Workspace, event: Event, id: int) -> Injection:
-    """Return lines that tell the agent that a memory was saved from the prompt, and record them as shown."""
+    """Find and store the pairs of a memory just saved from a prompt, then log and return lines that tell the agent."""
     from eunoe.memories import pairs
     from eunoe.retrieval import pair_search
     from eunoe.text import authorship

@@ -14,7 +14,7 @@ _QUIET_AFTER = 5 * clock.MINUTE  # a run of commits, or a commit just after a sa
 
 
 def is_commit(command: str) -> bool:
-    """Return whether a shell command runs `git commit`."""
+    """Return whether a shell command runs `git commit`, other than as a dry run."""
     pattern = r"(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,5}git\s+(?:-[cC]\s+\S+\s+|--?[\w=-]+\s+){0,6}commit(?![\w-])"
     return "commit" in command and "--dry-run" not in command and bool(re.search(pattern, command[:10_000]))
 

@@ -11,7 +11,7 @@ from eunoe.memories import multi_repo
 
 
 def relocate_event(home: str, event: Event) -> Event:
-    """Record where the event's session is working, and return the event moved to that folder."""
+    """Update the session's file under `live/`, and return the event, moved if its work is now in another repository."""
     session = event.session or event.folder
     stored = live_sessions.find(home, event.host, session)
     opened = [os.path.abspath(event.folder), *filter(os.path.isabs, event.roots[1:])]
@@ -37,7 +37,7 @@ def relocate_event(home: str, event: Event) -> Event:
 
 
 def _after_event(event: Event, live: LiveSession, repository: str | None, file: str | None) -> LiveSession:
-    """Return where a session works after an event. Within a turn, a read does not move it from where it edited."""
+    """Return a session's record with the repository that an event touched. After an edit, a turn's reads keep it."""
     if event.moment == "prompt" and not event.agent:
         return live._replace(has_edited=False)
     if live.has_edited and not event.edited:

@@ -21,7 +21,7 @@ class _English:
 
 
 def compose(injection: Injection, settings: Settings, language: str = "") -> str:
-    """Return the line that tells the user what was injected, in their language, or "". `voice` must not be off."""
+    """Return the line that tells the user what was injected, or "". Unless `voice` is "all", only reminders count."""
     reasons = [each for each in injection.reasons if settings.voice == "all" or each == "reminder"]
     ids = list(dict.fromkeys(each.memory_id for each in injection.memories))
     code = settings.voice_language or settings.interface or language or locale.language_from_env()

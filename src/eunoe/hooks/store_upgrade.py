@@ -11,7 +11,7 @@ _WAIT = 1.0  # seconds, which leaves a hook more than half of its time
 
 
 def start_and_wait(home: str, timeout: float) -> None:
-    """Start the backup job, which upgrades the store, and wait briefly so that the first session gets its briefing."""
+    """Start the backup job, which upgrades the store's schema, and wait up to a second for the upgrade to finish."""
     deadline = time.monotonic() + (0 if jobs.BACKUP.backoff.failure(home) else _WAIT)
     with suppress(Busy), backups.lock(home, 0):  # whoever holds the lock is upgrading already
         jobs.BACKUP.schedule(home)

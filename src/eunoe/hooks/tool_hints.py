@@ -20,7 +20,7 @@ _MOST_FOR_ERROR = 2  # memories
 
 
 def build(here: Workspace, event: Event) -> Injection:
-    """Return the hints for the files that a tool read or edited, and for the errors that it met."""
+    """Return hints for a tool call's files and errors, and the memories that it made stale. May anchor new memories."""
     if event.read or event.edited:
         anchors.anchor_pending(here)
     edited, opened = (_relative_paths(here, each) for each in (event.edited, event.read))
@@ -36,7 +36,7 @@ def _relative_paths(here: Workspace, paths: tuple[str, ...]) -> list[str]:
 
 
 def _citing_file(here: Workspace, event: Event, path: str, answer: Injection) -> Injection:
-    """Return the memories that cite a file and that the agent has not seen, once in a session for each file."""
+    """Return up to three unseen memories that cite a file, once in a session. `answer` is the injection so far."""
     key, ids = digest("file", path), citations.for_file(here, path, _CANDIDATES)
     if not ids or shown.has_once_key(here.db, here.session, event.agent, key):
         return from_lines()

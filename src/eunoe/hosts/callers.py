@@ -36,7 +36,7 @@ _CLIENTS = {
 
 
 def is_run_by_agent() -> bool:
-    """Return whether an agent started this process, directly or through a script."""
+    """Return whether the environment has a variable that a coding agent sets in the shells that it starts."""
     return any(os.environ.get(name) for name in _SHELL_VARIABLES)
 
 
@@ -47,7 +47,7 @@ def host_of_client(client_name: str) -> str:
 
 
 def record_call(host: str, via: Via) -> None:
-    """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
+    """Touch the file that records a known host's last call by hook or MCP. An unwritable home is ignored."""
     if host in DIALECTS:
         with suppress(OSError):
             disk.touch(_path(host, via))

@@ -87,7 +87,7 @@ class Host(NamedTuple):
     run_with: str = ""  # the version of the real client that this was tried with
 
     def path(self, path: str, moved: str = "") -> str:
-        """Resolve one of the host's paths on this machine. `moved` is the value of the host's variable."""
+        """Expand `~`, `<apps>` and `<config>` in a host's path. `moved` is the folder that its config was moved to."""
         if sys.platform == "win32":
             apps = config = os.environ.get("APPDATA") or "~/AppData/Roaming"
         else:
@@ -99,7 +99,7 @@ class Host(NamedTuple):
         return os.path.normpath(os.path.expanduser(path))
 
     def moved(self) -> str:
-        """Return the folder to which the host's variable moves its configuration, or "" if it moves nothing."""
+        """Return the folder to which an environment variable, such as CODEX_HOME, moves the host's config, or ""."""
         value = os.environ.get(self.variable, "") if self.variable else ""
         folder = os.path.abspath(os.path.expanduser(value)) if value else ""
         return folder if any(self.path(usual, folder) != self.path(usual) for usual, _ in self.moves) else ""
@@ -314,7 +314,7 @@ HOSTS = {host.name: host for host in _ALL}
 
 
 def find(name: str) -> Host:
-    """Return the host of that name, or the only one that has it as a word: `claude`, `gemini`, `copilot`."""
+    """Return the host of that name, or the only one with that word in its name, as `claude`; else raise `Invalid`."""
     wanted = "-".join(name.lower().replace("_", " ").split())
     matches = [wanted] if wanted in HOSTS else [known for known in HOSTS if wanted in known.split("-")]
     if len(matches) == 1:

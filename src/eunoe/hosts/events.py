@@ -1,4 +1,4 @@
-"""A hook's event and Eunoe's reply, in a form that is the same for every host."""
+"""A hook's event and Eunoe's reply, the same for every host, and telling typed text from what a host injected."""
 
 from typing import Literal, NamedTuple
 

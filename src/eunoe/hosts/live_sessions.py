@@ -30,7 +30,7 @@ def find(home: str, host: str, session: str) -> LiveSession | None:
 
 
 def running(home: str, host: str) -> list[LiveSession]:
-    """Return where a host's recently active sessions are, the latest first. With no host, those of all hosts."""
+    """Return where a host's sessions of the last 30 minutes work, the latest first. With no host, all hosts'."""
     times = _times(home)
     recent = [path for path in times if times[path] > clock.now() - RUNNING_FOR]
     own = [path for path in recent if not host or os.path.basename(path).startswith(f"{host}.")]
@@ -38,7 +38,7 @@ def running(home: str, host: str) -> list[LiveSession]:
 
 
 def record(home: str, host: str, session: str, live: LiveSession, stored: LiveSession | None) -> None:
-    """Write where a session works, if that differs from `stored`, and mark it as active now. Never raises."""
+    """Save where a session works and mark it active, ignoring errors. A new one deletes files idle for over a day."""
     path, now = _path(home, host, session), clock.now()
     with suppress(OSError):
         if live != stored:

@@ -26,7 +26,7 @@ _SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
 
 
 def parse_event(host: str, payload: dict[str, Any]) -> Event | None:
-    """Return the event in a payload, or None if it is nothing that Eunoe acts on."""
+    """Return the event in a hook's payload, or None if Eunoe ignores it. An unknown host or no event name raises."""
     if host not in DIALECTS:
         raise Invalid(f"There is no host called {host!r}. Use one of: {', '.join(DIALECTS)}.")
     host = _sender(host, payload)
@@ -65,7 +65,7 @@ def parse_event(host: str, payload: dict[str, Any]) -> Event | None:
 
 
 def format_reply(host: str, payload: dict[str, Any], reply: Reply) -> str:
-    """Format a reply as the host expects it on standard output. It never blocks the host or asks for a turn."""
+    """Return a reply in the form that the host reads from a hook's output, dropping what it cannot take then."""
     if host not in DIALECTS:
         return ""
     host = _sender(host, payload)

@@ -23,7 +23,7 @@ _STATUS = r"exit code|command:|directory:|signal:|process group|error: \(none\)|
 
 
 def files_touched(command: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the files that a command shows, and those that it changes. A wrong guess only matches no memory."""
+    """Guess the files that a shell command prints, as with `cat`, and those it changes with `sed -i`, `mv` or `rm`."""
     read, edited, folder = list[str](), list[str](), ""
     for program, *arguments in _simple_commands(command):
         if program == "git" and arguments[:1] in (["mv"], ["rm"]):
@@ -52,7 +52,7 @@ def is_read_only(command: str) -> bool:
 
 
 def error_lines(output: str, failed: bool) -> tuple[str, ...]:
-    """Return the first and last lines that report an error. A failure that reports none gives its last lines."""
+    """Return up to 12 lines of a command's output that report an error; if it `failed` with none, its last two."""
     text = output if len(output) < 40_000 else f"{output[:10_000]}\n{output[-30_000:]}"
     if not failed and not any(word in text.lower() for word in _ERROR_WORDS):  # spares most commands the patterns
         return ()
@@ -68,7 +68,7 @@ def error_lines(output: str, failed: bool) -> tuple[str, ...]:
 
 
 def _simple_commands(command: str) -> list[list[str]]:
-    """Split a command line into simple commands, each as its words. A here-document is left out."""
+    """Split a command line into simple commands, each as its words. All from a here-document on is left out."""
     steps: list[list[str]] = [[]]
     for quoted, other, bare, separator in re.findall(_WORD, command[:4000].partition("<<")[0]):
         if separator:

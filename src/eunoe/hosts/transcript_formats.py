@@ -37,7 +37,7 @@ def detect_host(record: Record) -> str | None:
 
 
 def read_turns(host: str, record: Record, context: Context) -> Iterator[Said]:
-    """Yield a transcript record's turns. One without a time amends an earlier; an unreadable time is `Invalid`."""
+    """Yield the turns in a record of a host's transcript, keeping its session, folder and time in `context`."""
     for speaker, text, id in _READERS[host](record, context):
         text = _typed_part(text) if speaker == USER else text
         if speaker and text and not context.get("is_subagent"):
@@ -57,7 +57,7 @@ def fold_key(word: str) -> str:
 
 
 def turn_identity(said: Said) -> tuple[object, ...]:
-    """Return the fields that identify a turn. A fork's copy has the same, so it is stored only once."""
+    """Return the fields that identify a turn. Its copy in a forked session has the same, so it is stored only once."""
     # Gemini CLI writes a turn again under its id whenever it changes.
     return said.host, said.speaker, said.id, said.session if said.host == "gemini-cli" else said.created_at
 

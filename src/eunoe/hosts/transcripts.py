@@ -1,4 +1,4 @@
-"""Finding the hosts' transcript files."""
+"""Where each host keeps its transcripts on disk, and finding them there."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.zst", "opencode.db")
 
 
 def find_all() -> dict[str, list[str]]:
-    """Return this user's transcripts, for each host that has any."""
+    """Return the paths of this user's transcripts, by host, for each host that has any."""
     found = {host: _host_files(host, pattern) for host, (_, pattern, _) in _PLACES.items()} | {"opencode": _opencode()}
     return {host: paths for host, paths in sorted(found.items()) if paths}
 
@@ -31,7 +31,7 @@ def find_under(folder: str) -> list[str]:
 
 
 def find_for_session(host: str, session: str) -> list[str]:
-    """Return a session's transcripts, for when no event has named one. Pi's and OpenCode's events never do."""
+    """Return the paths of a session's transcripts, by its id. For OpenCode, these are its databases of all sessions."""
     if host not in _PLACES:
         return _opencode() if host == "opencode" else []
     return _host_files(host, _PLACES[host][2].format(id=escape(os.path.basename(session))))

@@ -47,7 +47,7 @@ class Passage(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """A search's candidate passages as ids, with the query's words and their similarities to it."""
+    """The ids of a search's candidate passages, with the query's words and the passages' similarities to the query."""
 
     words: list[QueryWord]
     passages: list[int]
@@ -75,7 +75,7 @@ def find(
     to_embed: dict[str, object],
     corpus: Corpus = MEMORIES,
 ) -> Candidates:
-    """Find candidate passages by words and by embedding. `to_embed` has a `text`, and its `passage` if it is stored."""
+    """Find candidate passages by the words of `text`, and by the worker's embedding of the text in `to_embed`."""
     request = {"op": "compare", "of": corpus.table, "filter": tuple(filter), "count": budget.by_embedding, **to_embed}
     by_embedding = _EmbeddingSearch(db.home, settings, budget, request)  # the worker encodes while SQLite searches
     query = lexical.parse_query(db, text, repair=budget.repair, own_aliases=settings.aliases)
@@ -105,7 +105,7 @@ class _EmbeddingSearch:
         self._call = self._send() if settings.semantic_search else None
 
     def finish(self, also: list[int]) -> tuple[dict[int, float], int]:
-        """Return the similarity of the nearest passages and of those in `also`, and how many were compared."""
+        """Wait for the worker; return the nearest and the `also` passages' similarities, and how many it compared."""
         answer = self._receive(self._call, also)
         if self._call and not answer and self._wait:  # the worker went away, and there is time for another
             answer = self._receive(self._send(), also)

@@ -68,7 +68,7 @@ class ErrorLine:
 
 
 def find_memories(db: Database, lines: Iterable[str], filter: Filter) -> list[tuple[int, list[str]]]:
-    """Return the memories that mention an error, best first, each with the words that it shares."""
+    """Return the ids of memories that mention an error's `lines`, best first, each with the words that it shares."""
     found: dict[int, tuple[float, list[str]]] = {}
     search = cache(partial(_passages, db, filter))
     for line in map(ErrorLine, lines):
@@ -100,7 +100,7 @@ def _weight(word: str) -> float:
 
 
 def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -> set[Passage]:
-    """Return the passages that contain the first of the words, any rare one, or two of the others."""
+    """Return the passages that contain the first of the words, any rare one, or two of the others, using `search`."""
     wanted = [index.phrase(stems[-1]) for word in words if (stems := terms.stems(terms.words(word)))]
     by_word = (search(each, _RARE + 1) for each in wanted[1:])
     rare = [passage for found in by_word if len(found) <= _RARE for passage in found]
@@ -109,7 +109,7 @@ def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -
 
 
 def _passages(db: Database, filter: Filter, query: str, limit: int) -> list[Passage]:
-    """Return the newest passages that match an FTS5 query and may be offered unasked."""
+    """Return the newest passages that match an FTS5 query, except of muted, superseded or summary memories."""
     where, values = filter.sql()
     sql = f"""SELECT m.id, v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
               FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid CROSS JOIN memories m ON m.id = p.memory_id

@@ -48,7 +48,7 @@ def add(db: Database, memory_ids: list[int]) -> None:
 
 
 def add_texts(db: Database, texts: Iterable[tuple[int, list[str], str]]) -> None:
-    """Split texts into passages and index their terms. Each is its owner's id, heading words and content."""
+    """Split texts into passages, index their terms and queue them to embed. Each is (id, heading words, content)."""
     from eunoe.text import passages, spelling  # most hooks only search
 
     found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
@@ -75,7 +75,7 @@ def remove(db: Database, memory_id: int) -> None:
 
 
 def erase_words(db: Database, text: str) -> None:
-    """Remove from the vocabulary those words of an erased text that no remaining passage is seen to use."""
+    """Delete an erased text's words from the typo-correction vocabulary, unless a remaining passage uses them."""
     words = list(set(terms.words(text)))
     sql = """SELECT v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
              FROM passage_terms CROSS JOIN passages p ON p.id = passage_terms.rowid

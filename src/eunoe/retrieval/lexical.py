@@ -67,7 +67,10 @@ def parse_query(db: Database, text: str, *, repair: bool, own_aliases: str = "")
 def candidates(
     db: Database, words: list[QueryWord], filter: SqlFilter, limit: int, budget: int, corpus: Corpus
 ) -> list[int]:
-    """Return the ids of the passages that best match the query's rarest words, as many words as `budget` allows."""
+    """Return the ids of up to `limit` passages that best match the query's words, by FTS5's BM25.
+
+    The commonest words are left out once all their matches exceed `budget`, unless the filter then leaves too few.
+    """
     known = sorted((word for word in words if word.passages), key=lambda word: word.passages)
     affordable = sum(total <= budget for total in accumulate(word.passages for word in known)) or 1
     found, crowded_out = _best_passages(db, known[:affordable], filter, limit, corpus) if known else ([], False)
@@ -106,18 +109,18 @@ def score(words: list[QueryWord], found: list[int], length: int) -> float:
 
 
 def coverage(words: list[QueryWord], found: Sequence[int]) -> float:
-    """Return the share of the query's weight, from 0 to 1, in the words whose count in `found` is not zero."""
+    """Return the share of a query's words whose count in `found` is not zero, from 0 to 1, weighted by rarity."""
     earned = sum(word.weight for word, n in zip(words, found, strict=True) if n)
     return earned and earned / sum(word.weight for word in words)
 
 
 def memories_with_words(db: Database, text: str, filter: Filter = ANYWHERE) -> list[int]:
-    """Return a few memories with a passage that has every word of the text."""
+    """Return the ids of up to 20 memories with a passage that has every significant word of the text."""
     return ids_with_words(db, parse_query(db, text, repair=False), filter)
 
 
 def ids_with_words(db: Database, words: list[QueryWord], filter: SqlFilter, corpus: Corpus = MEMORIES) -> list[int]:
-    """Return a few memories or turns with a passage that has all these words."""
+    """Return the ids of up to 20 memories or turns with a passage that has all these words."""
     if not words or not all(word.passages for word in words):
         return []
     where, values = filter.sql()

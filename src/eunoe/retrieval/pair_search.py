@@ -47,7 +47,7 @@ _SIBLINGS = (
 
 
 def find(db: Database, settings: Settings, memory: Memory, budget: SearchBudget) -> tuple[list[int], bool]:
-    """Return the closest older memories not yet paired with this one, and whether embeddings were compared."""
+    """Return the ids of up to three older memories to pair with this one, and False if embeddings were unavailable."""
     sql = """SELECT p.id, p.stop, t.terms FROM passages p CROSS JOIN passage_terms t ON t.rowid = p.id
              WHERE p.memory_id = ? ORDER BY p.id"""
     if memory.type == kinds.SUMMARY or not (own := db.run(sql, memory.id)):
@@ -69,7 +69,7 @@ def find(db: Database, settings: Settings, memory: Memory, budget: SearchBudget)
 
 
 def _close_memories(older: list[Passage], text: str, subject: frozenset[str], passages: int) -> dict[int, float]:
-    """Return the older memories close enough to pair with a text, closest first, each with its word overlap."""
+    """Map the ids of the `older` memories close enough to pair with a text, closest first, to their word overlap."""
     nearest = sorted((each for each in older if not each.start), key=lambda each: each.similarity or 0, reverse=True)
     crowd = next((each.similarity for each in nearest[_CROWD - 1 :]), None) or _UNRELATED
     bar = max(_IN_MEANING, crowd + _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages))
@@ -100,7 +100,7 @@ def propose(db: Database, settings: Settings, memory: Memory, budget: SearchBudg
 
 
 def propose_pending(db: Database, settings: Settings) -> bool:
-    """Pair a few memories that were saved while the worker was away. Return False if there is nothing to do."""
+    """Find and store pairs for up to ten memories not yet compared by embedding. Return whether any now was."""
     sql = """SELECT id FROM memories m WHERE unpaired AND NOT EXISTS (
                  SELECT 1 FROM passages p CROSS JOIN unembedded ON passage_id = p.id WHERE p.memory_id = m.id)"""
     compared = [propose(db, settings, memory) for memory in read.get_many(db, db.column(f"{sql} LIMIT 10"))]

@@ -48,7 +48,7 @@ def _by_score(matches: list[Match]) -> list[Match]:
 
 
 def _demote_copies(best: list[Best], wanted: int) -> list[Best]:
-    """Group near-duplicate candidates, and lower the scores of all but the best and the newest of each group."""
+    """Keep the best `wanted` groups of near-duplicates, and lower the scores in each of all but its best and newest."""
     sets: list[tuple[frozenset[str], list[Best]]] = []
     for passage, why in best:
         if len(sets) == wanted and best[0][1].score - why.score > _NOT_FAR_BEHIND:
@@ -68,7 +68,7 @@ def _demote_copies(best: list[Best], wanted: int) -> list[Best]:
 
 
 def _boost_exact(here: Workspace, scored: Scored, matches: list[Match]) -> list[Match]:
-    """Raise the scores of memories that contain the query's identifiers, and add those whose topic key it is."""
+    """Raise the scores of matches that contain the query's identifiers; add any memory whose topic key is the query."""
     text, query = scored.text, scored.words
     tokens = [token.strip("`'\"()[]{}<>,;:?!¿¡").rstrip(".") for token in text.split()]
     shares = {}
@@ -101,7 +101,7 @@ def _has_token(text: str, token: str) -> bool:
 
 
 def _newer_first(here: Workspace, matches: list[Match]) -> list[Match]:
-    """Move a memory ahead of a slightly better match that it seems to update."""
+    """Raise a newer memory's score just above that of a slightly better match that it seems to update."""
     moved = list(matches)
     for b, newer in enumerate(matches[:_CONTENDERS]):
         for a, older in enumerate(matches[:b]):
@@ -125,7 +125,7 @@ def _on_one_subject(here: Workspace, a: Memory, b: Memory) -> bool:
 
 
 def _corrections_first(here: Workspace, filter: Filter, matches: list[Match]) -> list[Match]:
-    """Replace each superseded match with its successor, and put a memory that challenges a match ahead of it."""
+    """Drop superseded matches, and score each match's successor or newer challenger just above it, added if absent."""
     by_id = {match.memory.id: match for match in matches}
     where, values = filter.sql()
     waiting = [match.memory.id for match in matches]

@@ -39,7 +39,7 @@ class TimedPattern:
 
 
 def matches(db: Database, pattern: TimedPattern, filter: Filter, length: int) -> Iterator[tuple[int, str]]:
-    """Yield each memory that matches, with its excerpt."""
+    """Yield the id and an excerpt of each memory that matches, newest first, except superseded ones."""
     where, values = filter.sql()
     # The numbers are sorted first, since sorting the texts would hold them all in memory.
     sql = f"SELECT m.id FROM memories m WHERE {where} AND m.superseded_by IS NULL"

@@ -14,7 +14,7 @@ def snippet(match: Match, query: list[QueryWord], length: int) -> str:
 
 
 def excerpt(passage: str, query: list[QueryWord], length: int) -> str:
-    """Return up to `length` characters of a passage, from the sentence where they cover most of the query."""
+    """Return up to `length` characters of a passage, as plain text, starting where they hold most of the query."""
     whole = display.strip_markdown(passage)
     if len(whole) <= length:
         return whole

@@ -9,7 +9,7 @@ from eunoe.text import stopwords, terms
 
 
 def subject_terms(indexed: str) -> frozenset[str]:
-    """Return the terms that say what a passage is about: all but stopwords and numbers, which corrections change."""
+    """Return the set of a passage's indexed terms without stopwords and numbers, which is what it is about."""
     found = indexed.split()
     common = stopwords.for_language(stopwords.guess_language(found))
     return frozenset(term for term in found if not term.isdigit()) - common - _stemmed(common)

@@ -23,7 +23,7 @@ _STORED = """SELECT p.id, p.memory_id, (SELECT min(id) FROM passages WHERE memor
 
 
 def switch_model(db: Database, fingerprint: str) -> None:
-    """Record the model in use. Embeddings of any other cannot be compared, so they are dropped and queued again."""
+    """Record the embedding model in use. If it has changed, delete all embeddings and queue every passage again."""
     if db.value("SELECT value FROM meta WHERE name = 'model'") != fingerprint:
         with db.write():
             db.run("DELETE FROM vectors; INSERT OR IGNORE INTO unembedded SELECT id FROM passages")
@@ -44,7 +44,7 @@ def next_to_embed(db: Database, limit: int) -> list[tuple[int, str]]:
 
 
 def store(db: Database, vectors: dict[int, Vector]) -> list[StoredVector]:
-    """Store embeddings in 8 bits a number, and return the stored rows. Call with the write lock held."""
+    """Store queued passages' embeddings in 8 bits a number, and return their rows. Call with the write lock held."""
     for id, vector in vectors.items():
         # A passage that was edited or erased in the meantime is no longer in the queue.
         if db.run("DELETE FROM unembedded WHERE passage_id = ? RETURNING 1", id):
@@ -97,7 +97,7 @@ class VectorTable:
         return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
 
     def _mask(self, filter: SqlFilter) -> NDArray[np.bool_]:
-        """Return a cached array of whether each memory id passes a filter. Its last entry stands for newer ids."""
+        """Return a cached array of whether each memory id passes a filter. It ends with a False, for all higher ids."""
         latest = self._db.value(self._corpus.changes)
         if latest != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
             self._allowed, self._allowed_at = {}, latest

@@ -43,7 +43,7 @@ def _record(function: Callable[..., Any], context: tuple[str, ...]) -> type[msgs
 
 
 def schema(function: Callable[..., Any], context: tuple[str, ...], unlisted: Collection[str]) -> dict[str, Any]:
-    """Return a tool's JSON Schema. `context` names further text arguments, for the dispatcher."""
+    """Return the JSON Schema of a tool function's arguments, plus the text arguments in `context`, minus `unlisted`."""
     (whole,) = msgspec.json.schema_components([_record(function, context)])[1].values()
     properties = {}
     for name, described in whole["properties"].items():
@@ -58,7 +58,7 @@ def schema(function: Callable[..., Any], context: tuple[str, ...], unlisted: Col
 def validate(
     function: Callable[..., Any], context: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
 ) -> dict[str, Any]:
-    """Validate and convert a call's arguments. Null means "not given", and "12" or "#12" means 12."""
+    """Return a tool call's `given` arguments converted to its signature's types, less `ignored`, or raise `Invalid`."""
     record = _record(function, context)
     fields = {field.encode_name: field for field in msgspec.structs.fields(record)}
     values = {}

@@ -25,7 +25,7 @@ _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
 
 
 class Caller:
-    """One agent's connection. Its calls must come one at a time.
+    """One agent's connection, which runs its tool calls. They must come one at a time.
 
     A `remote` one shares neither this process's environment nor its folder, so it is only in a session that it names.
     """
@@ -55,7 +55,7 @@ class Caller:
         session: str | None = None,
         roots: Sequence[str] = (),
     ) -> Injection:
-        """Run a tool and return its answer. `session` and `roots` are the host's session and open folders."""
+        """Validate and run a tool call in its project and session, record what it shows, and return its answer."""
         values = arguments.validate(tool.function, tool.context_arguments, tool.ignored, given)
         context = {name: values.pop(name).strip() for name in tool.context_arguments}
         location = found = self._locate(host, session, roots)
@@ -91,7 +91,7 @@ class Caller:
         return answer
 
     def may_need_directory(self, host: str) -> bool:
-        """Return whether this host's agent may be asked for the argument `directory`."""
+        """Return whether tools should list the argument `directory`, since this server may not know the project."""
         is_named = self.project or os.environ.get("EUNOE_PROJECT")
         is_open = working_folder.is_own_folder_open(self.folder, host)
         return not is_named and not (is_open and working_folder.can_be_project(self.folder))
@@ -140,7 +140,7 @@ class Caller:
     def _enter_session(
         self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool
     ) -> None:
-        """Set the workspace's session to the one that the call names, or else to the host's current one."""
+        """Put the workspace in the `named` session, and by default its project; else in the host's running one."""
         named = named or (claimed if self._remote else None)
         if self._remote and not named:
             return
@@ -161,7 +161,7 @@ def _session_ids(claimed: str | None) -> list[str]:
 
 
 def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
-    """Switch the workspace to the project that a call names, unless the name is one for the current project."""
+    """Switch the workspace to the named project, unless it is the current one. It must exist, unless `may_be_new`."""
     own = [] if here.lacks_project else [here.name]
     if own and not here.project_name:
         own += [*projects.default_names(here.place), os.path.basename(here.place.root)]

@@ -153,7 +153,7 @@ class _BoundedLines(io.TextIOWrapper):
 
 
 def serve(caller: Caller, tools: list[Tool]) -> None:
-    """Serve the tools on standard input and output, until the host closes them."""
+    """Serve the tools over MCP on standard input and output until the host closes them, after waking the worker."""
     one_at_a_time = anyio.CapacityLimiter(1)
 
     async def call(tool: Tool, given: dict[str, Any], host: str, session: str | None, roots: list[str]) -> str:

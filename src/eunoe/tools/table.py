@@ -40,11 +40,11 @@ class Tool(NamedTuple):
 
     @property
     def context_arguments(self) -> tuple[str, ...]:
-        """Return the arguments that the dispatcher uses itself. Every tool takes `directory`."""
+        """Return the names of the arguments that choose a call's project, session and `directory`."""
         return tuple(dict.fromkeys([*self.selectors, "directory"]))
 
     def schema(self, *, with_directory: bool = False) -> dict[str, Any]:
-        """Return the JSON Schema of the tool's listed arguments. `with_directory` lists `directory` too."""
+        """Return the JSON Schema of the tool's advertised arguments. `with_directory` may add `directory` to them."""
         unlisted = self.unlisted + (self.selectors if self.profile == "core" else ())
         if with_directory and ("project" in self.selectors or self.profile == "code"):
             return arguments.schema(self.function, self.context_arguments, unlisted)
@@ -127,7 +127,7 @@ def tool_names(spec: str) -> list[str]:
 
 
 def with_code(spec: str, wanted: bool) -> str:
-    """Add the profile `code` to a list of profiles and tool names, or remove it."""
+    """Return a comma-separated list of profiles and tools with the profile `code` added if `wanted`, else removed."""
     words = [word for word in spec.replace(" ", "").split(",") if word and word.lower() != "code"]
     if not wanted and "all" in words:
         words = ["agent", "admin"]

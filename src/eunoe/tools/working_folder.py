@@ -47,7 +47,7 @@ class Location(NamedTuple):
 
 
 def locate(home: str, clues: Clues) -> Location:
-    """Work out which folder an agent is working in. If several projects fit, the location is marked unknown."""
+    """Return the folder that an agent works in. If none or several projects fit, it is marked as not known."""
     opened = _open_folders(clues)
     # The server's own folder comes first if the host has it open: in a monorepo it also tells the package.
     start = clues.started_in if any(multi_repo.is_inside(clues.started_in, folder) for folder in opened) else None
@@ -79,7 +79,7 @@ def locate(home: str, clues: Clues) -> Location:
 
 
 def is_own_folder_open(started_in: str, host: str) -> bool:
-    """Return whether the MCP server's own folder can be taken for a folder that its host has open."""
+    """Return whether the folder that the MCP server was started in can be trusted as one that its host has open."""
     return not scratch.is_scratch(started_in) and (host not in _EDITORS or bool(git.find(started_in)))
 
 
@@ -98,7 +98,7 @@ def resolve_directory(found: Location, given: str, *, must_exist: bool) -> Locat
 
 
 def code_root(found: Location, location: Location) -> str:
-    """Return the root that the code tools read. An agent cannot point them outside what its host has open."""
+    """Return the root of `location` for the code tools, or raise if it is unknown or outside what the host has open."""
     allowed = [found.started_in or found.folder, found.folder] if found.is_known else list(found.candidates)
     if not found.is_known and not scratch.is_scratch(found.folder):
         allowed.append(found.folder)
@@ -134,7 +134,7 @@ def _list_candidates(home: str, location: Location) -> str:
 
 
 def _open_folders(clues: Clues) -> list[str]:
-    """Return the host's open folders. Variables come last, since a host that another started inherits them."""
+    """Return the host's open folders: its MCP roots, else `workspace`, the server's folder, or those in variables."""
     own = [clues.started_in] if is_own_folder_open(clues.started_in, clues.host) else []
     several = os.environ.get(_FOLDERS_VARIABLE, "")
     editors = [several] if os.path.isdir(several) else several.split(",")
@@ -146,7 +146,7 @@ def _open_folders(clues: Clues) -> list[str]:
 
 
 def _open_scratch_folder(clues: Clues) -> str | None:
-    """Return the host's open folder if it has just one, even a scratch folder such as the user's home."""
+    """Return the host's open folder if it has just one, even a scratch folder such as the user's home, else None."""
     own = [] if clues.host in _EDITORS else [clues.started_in]
     folders = _existing(clues.roots) or _existing([clues.workspace or ""]) or own
     return folders[0] if len(folders) == 1 else None
@@ -157,7 +157,7 @@ def _usable(given: Iterable[str]) -> list[str]:
 
 
 def _existing(given: Iterable[str]) -> list[str]:
-    """Return the real paths of the folders that exist, leaving out variables that the host did not fill in."""
+    """Return the real paths of those given that are absolute paths of existing folders, without duplicates."""
     paths = (os.path.expanduser(each.strip()) for each in given)
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.isdir(path)))
 
@@ -188,7 +188,7 @@ def _working_in(live: LiveSession, opened: list[str]) -> list[Location]:
 
 
 def _by_project(folders: Iterable[str]) -> list[str]:
-    """Return the first folder of each project."""
+    """Return the folders without those that are in the same project as an earlier one."""
     first: dict[str, str] = {}
     for folder in folders:
         first.setdefault(places.locate(folder).main, folder)
@@ -196,5 +196,5 @@ def _by_project(folders: Iterable[str]) -> list[str]:
 
 
 def can_be_project(folder: str) -> bool:
-    """Return whether a folder is neither a scratch folder nor one above several repositories."""
+    """Return whether a folder is neither a scratch folder nor one that only holds repositories."""
     return not scratch.is_scratch(folder) and not multi_repo.is_above_repositories(folder)
