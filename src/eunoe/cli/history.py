@@ -142,7 +142,7 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
     from eunoe.history import bulk_import
-    from eunoe.hosts import transcripts
+    from eunoe.hosts import transcript_locations
 
     home = disk.locate_home()
     if not interactive or settings.is_set(home, "keep_history"):
@@ -153,7 +153,7 @@ def offer(interactive: bool) -> str:
     settings.change(home, "keep_history", is_wanted)
     if not is_wanted:
         return "History is not kept. `eunoe config set keep_history on` changes that."
-    found = transcripts.find_all()
+    found = transcript_locations.find_all()
     past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
     if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
         return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")

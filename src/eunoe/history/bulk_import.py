@@ -10,7 +10,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.history import bookmarks, retention, storage, transcript_reader
 from eunoe.history.bookmarks import ReadStep
 from eunoe.history.recording import Recorder
-from eunoe.hosts import transcripts
+from eunoe.hosts import transcript_locations
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 from eunoe.system.progress import Progress
@@ -38,7 +38,9 @@ def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> 
         settings.change(here.home, "keep_history", True)
     anywhere = Workspace(here.db, here.place.folder)
     anywhere.project_name = None
-    return _import(anywhere, [path for paths in transcripts.find_all().values() for path in paths], progress, revive)
+    return _import(
+        anywhere, [path for paths in transcript_locations.find_all().values() for path in paths], progress, revive
+    )
 
 
 def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = False) -> Imported:
@@ -48,7 +50,7 @@ def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = 
         return _import(here, [path], progress, revive, is_named=True)
     if not os.path.isdir(path):
         raise NotFound(f"{path} is neither a file nor a folder. {advice}")
-    if not (paths := transcripts.find_under(path)):
+    if not (paths := transcript_locations.find_under(path)):
         raise Invalid(f"There is no .jsonl or .json file in {path}. {advice}")
     return _import(here, paths, progress, revive)
 

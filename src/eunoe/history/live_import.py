@@ -26,9 +26,9 @@ def read_new_turns(here: Workspace, event: Event) -> None:
         return
     paths = [os.path.abspath(event.transcript)] if os.path.isfile(event.transcript) else []
     if not event.transcript and event.host in ("pi", "opencode"):
-        from eunoe.hosts import transcripts
+        from eunoe.hosts import transcript_locations
 
-        paths = transcripts.find_for_session(event.host, event.session)
+        paths = transcript_locations.find_for_session(event.host, event.session)
     with suppress(Busy), storage.opened(here.home, here.db.timeout, clock.now() + SECONDS) as db:
         steps = _until_deadline(_steps(db, event, paths, [] if here.project_name else _maybe_unfinished(db)))
         if first := next(steps, None):

@@ -15,10 +15,7 @@ def cutoff(days: int) -> float:
 
 
 def expire(here: Workspace, seconds: float = float("inf")) -> None:
-    """Delete prompts and turns older than the settings keep, and blank old sessions' and proposals' quoted text.
-
-    It stops after about `seconds`, and leaves the rest for the next time.
-    """
+    """Delete expired prompts and turns, and blank old text in sessions and proposals, for at most about `seconds`."""
     deadline = clock.now() + seconds
     if limit := cutoff(here.settings.prompt_days):
         _expire_prompts(here, limit, deadline)

@@ -81,9 +81,9 @@ def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) ->
         )
     context = {"session": os.path.basename(path).partition(".")[0] or "session", "time": changed_at}
     if format == "gemini-cli":
-        from eunoe.hosts import transcripts
+        from eunoe.hosts import transcript_locations
 
-        context["folder"] = folder or transcripts.gemini_folder(path)
+        context["folder"] = folder or transcript_locations.gemini_folder(path)
     return state | {"format": format, "context": context}
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from eunoe.errors import Invalid, Unavailable
 from eunoe.history import recording, retention, transcript_reader, turn_tombstones
 from eunoe.history.bookmarks import ReadStep, State
-from eunoe.hosts import transcript_formats, transcripts
+from eunoe.hosts import transcript_formats, transcript_locations
 from eunoe.hosts.events import without_injections
 from eunoe.hosts.said import AGENT, USER, Said
 from eunoe.memories import sessions
@@ -124,7 +124,7 @@ def _steps(workspace: Workspace, conversation: Conversation, bookmark: dict[str,
     host, name, paths = conversation.host, conversation.name, list[str]()
     if host in transcript_formats.HOSTS:
         named = conversation.transcript
-        paths = [named] if os.path.isfile(named) else transcripts.find_for_session(host, name)
+        paths = [named] if os.path.isfile(named) else transcript_locations.find_for_session(host, name)
     for path in paths:
         yield from _transcript_steps(workspace, conversation, path, bookmark.get(path, {}))
     if not paths and not any(bookmark):
