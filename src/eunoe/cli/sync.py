@@ -11,6 +11,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.sync.engine import teammates
 from eunoe.sync.git import git_command, git_status, git_sync
 from eunoe.sync.git.git_status import GitStatus
+from eunoe.sync.git.github import ensure_repository
 from eunoe.sync.remotes import GIT, GitConfig
 from eunoe.system import disk, locks
 from eunoe.system.jobs import SYNC_LOCK
@@ -67,7 +68,7 @@ def init(
     click.echo(_preview(here, choice, where), err=output.wants_json())
     if not yes and options.can_ask():
         choice = _ask_what_to_leave_out(here, choice)
-    choice = _with_options(choice, {"url": git_sync.ensure_github_repository(name) if github else url})
+    choice = _with_options(choice, {"url": ensure_repository(name) if github else url})
     git_sync.configure(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
     leaving = git_status.project_counts(here.db, choice)

@@ -1,4 +1,4 @@
-"""The background job that runs a cycle with each remote."""
+"""The background job that syncs with the git remote and the team server."""
 
 import os
 import time
@@ -10,7 +10,7 @@ _DEBOUNCE = 3  # seconds in which more saves may join this cycle
 
 
 def main(home: str) -> None:
-    """Wait for more saves, then sync with each remote that is to sync in the background."""
+    """Wait a few seconds for more saves, then sync with each remote that is set to sync in the background."""
     time.sleep(_DEBOUNCE)
     starting = os.path.join(home, jobs.SYNC_STARTING)
     if not jobs.SYNC.is_scheduled(home):  # it was turned off, or the home removed

@@ -33,7 +33,7 @@ def describe_kept(db: Database, found: Occurrences) -> list[str]:
 
 
 def on_git_remote(db: Database) -> list[str]:
-    """Return a warning that the git remote still has erased text, or nothing if this store never synced with one."""
+    """Return a warning that the git remote still has erased text, or nothing if sync is off and never sent any."""
     if GIT.read(db.home):
         return [GIT_KEEPS.format("it")]
     if db.value("SELECT 1 FROM recipients WHERE recipient = ?", changes.OWN):

@@ -14,7 +14,7 @@ FolderErrors = dict[str, EunoeError | None]  # for each folder, why it could not
 
 
 def file_folders(here: Workspace, plan: ForgetPlan) -> list[str]:
-    """Return the folders of memory files under the present and past names of a plan's projects."""
+    """Return the folders of memory files of the projects that a `forget` plan removes, under past names too."""
     found = set()
     for path in file_paths.walk(here.home, lambda area: area.kind == file_paths.PROJECTS) if plan.projects else ():
         if (project := visibility.project_of(here.db, path)) and project.uid in plan.projects:
@@ -25,7 +25,7 @@ def file_folders(here: Workspace, plan: ForgetPlan) -> list[str]:
 def erase_with_files(
     here: Workspace, plan: ForgetPlan, found: Occurrences, progress: Progress
 ) -> tuple[ErasureResult, FolderErrors]:
-    """Carry out a hard plan, and erase its projects' memory files, which a new project of that name would inherit."""
+    """Erase what a `forget` plan names, then its projects' memory files. Return the result and folders' errors."""
     folders = file_folders(here, plan)  # while the projects still have their names
     erased = forget.erase_plan(here, plan, found, progress)
     if any(projects.by_uid(here.db, uid) for uid in plan.projects):  # it was used since the preview, and stays

@@ -52,7 +52,7 @@ class TeamConfig(msgspec.Struct, frozen=True):
         return f"{self.user} {self.url}"
 
     def due_erasures(self, db: Database) -> list[Retraction]:
-        """Return the waiting erasures that can be delivered to this team."""
+        """Return the erasures that this team's server has yet to confirm, with those whose team is not known."""
         return [each for each in retractions.pending(db) if each.recipient in (self.address, retractions.UNKNOWN_TEAM)]
 
 
@@ -82,7 +82,7 @@ class RemoteKind(Generic[Config]):
             raise Unavailable(f"{self.path(home)} cannot be read. {self.how_to_reset}") from None
 
     def read(self, home: str) -> Config | None:
-        """Return the config, or None if this remote is not set up."""
+        """Return the config, or None if this remote is not set up. Raise if its file is damaged."""
         config = self.read_even_if_off(home)
         return config if config and config.url else None
 
@@ -98,7 +98,7 @@ class RemoteKind(Generic[Config]):
         update_schedule(home)
 
     def remove(self, db: Database, remainder: Config | None = None) -> None:
-        """Turn this remote off: remove its files and its sync position. A `remainder` is saved as its config."""
+        """Turn this remote off: delete its config, token and sync position. Save any `remainder` as its config."""
         for name in (self.backoff.file, *self.other_files):
             disk.remove(os.path.join(db.home, name))
         if remainder:
@@ -110,7 +110,7 @@ class RemoteKind(Generic[Config]):
             db.run("DELETE FROM channels WHERE name = ?", self.name)
 
     def wants_background(self, home: str) -> bool:
-        """Return whether this remote is to sync in the background. One with a damaged config stays scheduled."""
+        """Return whether this remote is to sync in the background. It is if its config is damaged."""
         try:
             config = self.read(home)
             if isinstance(config, TeamConfig) and config.background and not config.enrolled:
@@ -122,7 +122,7 @@ class RemoteKind(Generic[Config]):
 
     @contextmanager
     def recording_outcome(self, home: str) -> Iterator[None]:
-        """Record an error of the block as this remote's failure, or clear the failure if there is none."""
+        """Record and re-raise the block's error as a failed sync, or else clear the failure. Reschedule the job."""
         try:
             yield
         except Exception as error:
@@ -139,7 +139,7 @@ class RemoteKind(Generic[Config]):
         self._reschedule(home)
 
     def _reschedule(self, home: str) -> None:
-        """Set the job's next run after a git cycle, by git's backoff. A failing team only skips runs instead."""
+        """Set the background job's next run by git's backoff. Do nothing for the team, which skips runs instead."""
         if self.backoff is jobs.SYNC.backoff and jobs.SYNC.is_scheduled(home):
             retry_at = self.backoff.retry_at(home)
             jobs.SYNC.schedule(home, retry_at - clock.now() if retry_at else None)

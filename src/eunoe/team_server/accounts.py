@@ -41,7 +41,7 @@ def hash_secret(secret: str) -> bytes:
 
 
 def add(db: Connection, actor: str, name: str, *, is_service: bool = False) -> str:
-    """Create a user or service account, and return its normalised name."""
+    """Create a user or service account, and return its name in lower case. Raise if that is invalid or taken."""
     name = name.strip().lower()
     if not re.fullmatch(_NAME, name):
         raise Invalid("A name has up to 40 of a-z, 0-9 and ._@+-, and starts with a letter or a digit.")

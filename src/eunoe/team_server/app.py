@@ -20,7 +20,8 @@ from eunoe.store import faults
 from eunoe.sync.protocol import wire
 from eunoe.team_server import database, sync_routes
 from eunoe.team_server.dashboard import Dashboard
-from eunoe.team_server.service import Metrics, Service, with_error_status
+from eunoe.team_server.metrics import Metrics
+from eunoe.team_server.service import Service, with_error_status
 from eunoe.text import i18n
 from eunoe.ui.http import errors, limits
 from eunoe.ui.http.sockets import Address, listen
@@ -60,7 +61,7 @@ def build(service: Service) -> Starlette:
 
 
 class _Instrumentation:
-    """Middleware that measures requests, and logs an unexpected error without its message, which may quote a memory."""
+    """Middleware that counts and times requests, adds headers, and logs and answers an unexpected error."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self.app, self.metrics = app, metrics

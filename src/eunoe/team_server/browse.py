@@ -52,7 +52,7 @@ class Link(NamedTuple):
 
 
 def table_row(state: MergedMemory, author: str, now: float) -> tuple[object, ...]:
-    """Return a merged memory's row of `memories`, without its project. Dates in the future are capped at now."""
+    """Build the row of the table `memories`, with search terms, from a merged memory. Future dates become `now`."""
     text, meta = state.text, state.metadata
     dates = min(text.created_at, now), min(text.updated_at, now)
     memory = Memory(text.memory, text.title, text.content, meta.type, meta.topic_key, author, text.branch, *dates)
@@ -62,7 +62,7 @@ def table_row(state: MergedMemory, author: str, now: float) -> tuple[object, ...
 
 
 def count(db: Connection, project_id: int) -> int:
-    """Count a project's memories that are not superseded."""
+    """Count a project's current memories: those that are neither deleted nor superseded."""
     return int(db.execute(_CURRENT.format("count(*)"), {"project": project_id}).fetchall()[0][0])
 
 

@@ -115,7 +115,7 @@ class Dashboard:
 
 
 def _is_secure(request: Request) -> bool:
-    """Return whether a request came over TLS or loopback. Only then does a browser send Sec-Fetch-Site."""
+    """Return whether a request came over TLS or loopback, going by its headers."""
     headers = request.headers
     scheme = headers.get("x-forwarded-proto", "http").partition(",")[0]
     return "sec-fetch-site" in headers or server_url.is_secure(f"{scheme}://{headers.get('host', '')}")

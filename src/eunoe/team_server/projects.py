@@ -111,7 +111,7 @@ def lock_all(db: Connection, ids: Collection[int]) -> list[Project]:
 
 
 def introduce(db: Connection, user: str, request: wire.IntroduceRequest) -> None:
-    """Record a project's repository unless it has one, so that no member can later redirect others' clones to it."""
+    """Record which git repository a team's project is, unless it has one: no member can later redirect it."""
     (project,) = require_granted(db, user, [request.stream], to_write=True)
     if request.aliases and not project.aliases:
         aliases = list(map(intake.redact_and_truncate, request.aliases))
@@ -120,7 +120,7 @@ def introduce(db: Connection, user: str, request: wire.IntroduceRequest) -> None
 
 
 def _audit_refusal(db: Connection, user: str, verb: str, column: str, keys: list[str]) -> Forbidden:
-    """Log a denied access in the audit log, and return an error that does not reveal whether the project exists."""
+    """Roll back, commit a denied access to the audit log, and return an error that names no project."""
     db.rollback()
     audit.record(db, user, "refused", verb, value(db, f"SELECT name FROM projects WHERE {column} = ANY(%s)", keys))
     db.commit()

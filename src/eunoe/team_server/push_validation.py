@@ -45,7 +45,7 @@ class PushValidator:
         self.erasures: list[tuple[str, str]] = []  # for the audit log: what was done, and to which memory
 
     def load(self, memories: Collection[str]) -> None:
-        """Read the stored records and owners of these memories, if they are not loaded yet."""
+        """Load these memories' stored records and owners into the validator, if it does not have them yet."""
         if not (wanted := [uid for uid in set(memories) if uid not in self._by_memory]):
             return
         fresh: dict[str, list[LoggedRecord]] = {uid: [] for uid in wanted}
@@ -59,7 +59,7 @@ class PushValidator:
         self._owners.update(rows(self._db, _OWNERS, wanted, self._project_id))
 
     def accept(self, record: TeamRecord, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[LoggedRecord]:
-        """Return the log entries to append for a pushed record: none for a repeat, or for one of an erased memory."""
+        """Apply a pushed record in memory, erasures too, and return the log entries to append: none if refused."""
         for uid in subject_uids(record):
             if any(each == sender or owners.may_erase(each, self._owners.get(uid)) for each in self._erasers[uid]):
                 return []
@@ -144,7 +144,7 @@ class PushValidator:
         return bool(first and version.uid in first.parents)
 
     def _accept_verdict(self, new: Verdict) -> bool:
-        """Return whether a verdict outranks the stored one of its pair, and if so drop that one."""
+        """Return whether a verdict is accepted, as its pair's first or as outranking the stored one, which it drops."""
         count = 0
         for each in self._live(new.memory):
             if isinstance(old := each.record, Verdict) and {old.memory, old.other} == {new.memory, new.other}:
@@ -155,7 +155,7 @@ class PushValidator:
         return new.count <= count + _MAX_COUNT_STEP
 
     def _erase(self, memory: str, sender: str) -> list[LoggedRecord]:
-        """Erase a memory, or only the sender's words if they do not own it. Return any entry that hides it."""
+        """Erase a memory, or only the sender's words if they do not own it. Return any withdrawal that hides it."""
         state = self._state(memory)
         withdrawal = owners.hiding_withdrawal(memory, sender, clock.now(), state.heads if state else ())
         hiding = [LoggedRecord(withdrawal, sender, sender)] if state else []
@@ -174,7 +174,7 @@ class PushValidator:
         return hiding if sender == owners.ADMINISTRATOR else []
 
     def _blank_source(self, fork: Version) -> None:
-        """Blank the versions with an erased fork's text in the memory that it was forked from."""
+        """If this erased version began a fork, blank the same text in the original memory, unless current there."""
         if source := merge_rule.forked_from(fork):
             self.load([source])
             if (state := self._state(source)) and not owners.same_words(fork, state.text):

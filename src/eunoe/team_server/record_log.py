@@ -42,14 +42,14 @@ class StaleState(Busy):
 
 
 def handshake(db: Connection, user: str, request: wire.ReadRequest) -> wire.Handshake:
-    """Return a user's grants, and whether the server has lost anything up to the device's cursors."""
+    """Return a user's grants, and whether the server has lost records that the device has read or pushed."""
     found = projects.granted(db, user)
     grants = [wire.Grant(p.name, p.stream, p.may_write, p.is_paused, p.head, tuple(p.aliases)) for p in found]
     return wire.Handshake(user, grants, any(_has_lost(db, each, request.places) for each in found))
 
 
 def pull(db: Connection, user: str, places: Cursors) -> wire.PullResponse:
-    """Return the next page of records after a device's cursors, in one order across projects, for the sake of moves."""
+    """Return the next page of records after a device's cursors, in the order of their pushes across projects."""
     found = {each.id: each for each in _require_syncable(db, user, places, to_write=False)}
     read = {id: places[each.stream].read for id, each in found.items()}
     bounds = list(found), list(read.values()), [each.head for each in found.values()]
@@ -107,7 +107,7 @@ def erase(db: Connection, actor: str, name: str, memory: str) -> None:
 
 
 def _validate(line: bytes, stream: str) -> TeamRecord:
-    """Parse and redact a pushed line, and clear the fields in which it claims an author."""
+    """Parse and redact a pushed line into a record of this stream, without its claimed author, source or session."""
     if len(line) > wire.MAX_LINE_BYTES:
         raise Invalid(f"It is over the limit of {wire.MAX_LINE_BYTES:,} bytes.")
     # Redaction can take a field over its limit. Stored like that, it would fail every later push of its memory.
@@ -120,7 +120,7 @@ def _validate(line: bytes, stream: str) -> TeamRecord:
 
 
 def _require_syncable(db: Connection, user: str, places: Cursors, *, to_write: bool) -> list[Project]:
-    """Return the projects of these cursors, or raise if one is not granted, is paused, or has lost records."""
+    """Return these cursors' projects, locked if `to_write`. Raise if one is not granted, is paused or lost records."""
     found = projects.require_granted(db, user, places, to_write=to_write)
     for each in found:
         if each.is_paused:
@@ -141,7 +141,7 @@ def _has_lost(db: Connection, project: Project, places: Cursors) -> bool:
 def _append(
     db: Connection, sender: str, locked: list[Project], given: _Addressed, request: wire.PushRequest, actor: str = ""
 ) -> list[Project]:
-    """Append the records that each project accepts, and return the projects with their new heads."""
+    """Append the records that each project accepts, carry out their erasures, and return the updated projects."""
     validators = {each.stream: PushValidator(db, each.id) for each in locked}
     for stream, validator in validators.items():
         validator.load([uid for to, record in given if to == stream for uid in subject_uids(record)])
@@ -164,7 +164,7 @@ def _assign_numbers(db: Connection, entries: Sequence[LoggedRecord]) -> None:
 def _write(
     db: Connection, project: Project, validator: PushValidator, added: list[LoggedRecord], actor: str
 ) -> Project:
-    """Write the entries that a push added, dropped or blanked to the tables. Return the project with its new head."""
+    """Store a push's log entries and erasures, update the memories and the audit log, and return the project."""
     added, id = [each for each in added if not each.is_dropped], project.id
     # As devices refill a server, records about a memory can precede its first version. They move to after it.
     kept = [each for each in validator.stored.values() if not each.is_dropped]

@@ -1,31 +1,19 @@
-"""What the routes of one server process share: settings, metrics, threads and connections, but no state."""
+"""What the routes of one server process share: options, threads, database connections and errors' HTTP statuses."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.responses import Response
 
 from eunoe.errors import EunoeError
 from eunoe.team_server import database
-from eunoe.team_server.auth import RateLimited
 from eunoe.team_server.database import Connection, Pool
+from eunoe.team_server.metrics import Metrics
+from eunoe.team_server.rate_limit import RateLimited
 from eunoe.team_server.record_log import StaleState
 from eunoe.ui.http import errors, limits
 
 Result = TypeVar("Result")
-
-
-class Metrics:
-    """The Prometheus metrics. A label is a route's pattern or a status, and never what a request held."""
-
-    def __init__(self) -> None:
-        self.registry = own = CollectorRegistry()
-        ProcessCollector(registry=own)
-        self.requests = Counter("eunoe_requests", "Requests that were answered.", ["route", "status"], registry=own)
-        self.seconds = Histogram("eunoe_request_seconds", "How long requests took.", ["route"], registry=own)
-        self.open = Gauge("eunoe_open_requests", "Requests that wait or are being answered.", registry=own)
-        self.records = Counter("eunoe_records", "Records pushed, pulled and refused.", ["way"], registry=own)
 
 
 class Service:
@@ -37,7 +25,7 @@ class Service:
         self._spare = limits.ThreadLimiter(1)
 
     async def run(self, work: Callable[[Connection], Result], *, is_urgent: bool = False) -> Result:
-        """Run `work` in a transaction, and commit. Urgent work, a health check, does not queue behind pushes."""
+        """Run `work` on a thread, in one transaction, and return its result. Urgent work has a thread to itself."""
 
         def transact() -> Result:
             with self._pool.transaction() as db:

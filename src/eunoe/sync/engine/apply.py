@@ -19,10 +19,9 @@ _LOCAL_MATCHES = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY
 
 
 def add_memory(db: Database, version: Version, project_id: int | None, seen_by: int, *, unpaired: bool = False) -> int:
-    """Insert a memory from its first received version, and return its id. The caller indexes it."""
-    fields = {name: getattr(version, name) for name in row_records.MEMORY_FIELDS} | _columns(
-        version, version, project_id
-    )
+    """Insert a new memory with this as its first version, and return its id. The caller indexes it."""
+    fields = {name: getattr(version, name) for name in row_records.MEMORY_FIELDS}
+    fields |= _columns(version, version, project_id)
     deleted_at = version.at if version.deleted else None
     id = db.insert("memories", uid=version.memory, deleted_at=deleted_at, unpaired=unpaired, **fields)
     db.run("UPDATE memories SET version_id = ? WHERE id = ?", add_version(db, id, version, seen_by), id)
@@ -52,7 +51,7 @@ def replace_version(db: Database, id: int, version: Version, seen_by: int) -> No
 
 
 def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) -> list[int]:
-    """Update a memory to the merge of its versions. With `may_fork`, save conflicting edits and return their ids."""
+    """Update a memory to the merge of its versions. If `may_fork`, fork conflicting edits and return the new ids."""
     sql = "SELECT uid, digest, topic_key, project_id, deleted_at NOTNULL, reviewed_at FROM memories WHERE id = ?"
     uid, *before, reviewed_at = db.row(sql, id)
     state = merge_rule.resolve(withholding.records_for_merge(db, uid))
@@ -85,7 +84,7 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
 
 
 def waiting_marks(db: Database) -> None:
-    """Apply the pins, mutes, reviews and verdicts that have arrived."""
+    """Apply the received pins, mutes, reviews and verdicts that wait in the change log to their memories."""
     # New `supersedes` verdicts go last, or they might form a cycle with one that is about to be lifted.
     sql = """SELECT id FROM changes WHERE waiting AND kind IN ('pin', 'mute', 'review', 'relation')
              ORDER BY instr(value, '"supersedes"') > 0, id"""
@@ -137,7 +136,7 @@ def _propose_pair(db: Database, a: int, b: int) -> None:
 
 
 def pair_with_local(db: Database, id: int) -> None:
-    """Pair a received memory, for a verdict, with memories saved here that have the same topic key or text."""
+    """Propose a pair of a received memory with each one saved here that has the same topic key or text."""
     sql = "SELECT topic_key, digest, reach, scope FROM memories WHERE id = ? AND deleted_at IS NULL"
     for topic_key, digest, *place in db.run(sql, id):
         for column, value in (("topic_key", topic_key), ("digest", digest)):

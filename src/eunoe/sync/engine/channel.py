@@ -67,7 +67,7 @@ class Channel:
             self.start_over(is_same_remote=False)
 
     def start_over(self, *, is_same_remote: bool = True) -> None:
-        """Reset the position, so that the whole remote is read again and whatever it lacks is sent."""
+        """Forget how far sync has got and what the remote has, so that all is read again and what it lacks is sent."""
         with self.db.write():
             since, sparing = max((each.since for each in self._enrolled), default=0), ""
             if is_same_remote and since:
@@ -95,7 +95,7 @@ class Channel:
         self._streams.clear()
 
     def stream(self, project_uid: str | None, type: str = "") -> str | None:
-        """Return the remote's stream (log) for a memory of this project and type, or None if it is not sent."""
+        """Return the remote's stream for a memory of this project and type, or None if it may not be sent there."""
         if self.is_team and (not project_uid or type in kinds.NEVER_SHARED):
             return None
         if project_uid not in self._streams:
@@ -146,7 +146,7 @@ def read_progress(db: Database, name: str) -> ChannelProgress:
 
 
 def left_out_entry(db: Database, project: Project) -> LeftOut:
-    """Return the config entry that leaves a project out of git sync."""
+    """Return the entry for git sync's config that leaves a project out."""
     return LeftOut(project.uid, project.name, tuple(projects.stored_aliases(db, project.id)))
 
 

@@ -32,7 +32,7 @@ def _is_wanted(channel: Channel, store: str) -> bool:
 
 
 def log_new(channel: Channel) -> None:
-    """Add the prompts and history turns recorded since the last cycle to the change log; hooks have no time to."""
+    """Add new prompts and history turns to the change log, if they sync. After an erasure, ask for a scrub."""
     db = channel.db
     for store in (each for each in _ROWS if _is_wanted(channel, each)):
         bookmark = db.value("SELECT value FROM meta WHERE name = ?", store)
@@ -56,14 +56,14 @@ def log_new(channel: Channel) -> None:
 
 
 def load(channel: Channel, uid: str, value: str | None) -> ConversationMessage | None:
-    """Return the message that a row of the change log points at, or None if it has been removed here."""
+    """Return the prompt or turn that a row of the change log points at, or None if it is gone or does not sync."""
     store, id = json.loads(value or "[null, 0]")
     found = _read(channel.db, store, "= ?", id).get(id) if store and _is_wanted(channel, store) else None
     return found if found and found.uid == uid else None
 
 
 def receive(here: Workspace, channel: Channel, arrived: Sequence[ConversationMessage]) -> int:
-    """Store received prompts and turns, and return how many were new. One that was removed here does not come back."""
+    """Store received prompts and turns, erase those that arrive without text, and return how many were new."""
     db, wanted = here.db, {each.uid: each for each in arrived if _is_wanted(channel, each.store) and each.project_uid}
     if erased := {each.uid for each in arrived if each.uid in wanted and not each.text}:
         _erase_messages(here, channel, erased)

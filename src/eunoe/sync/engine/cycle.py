@@ -39,7 +39,7 @@ class SyncResult(NamedTuple):
 
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
-    """Run one sync cycle with a remote; the caller holds the sync lock. If interrupted, the next cycle resumes it."""
+    """Sync once with a remote: pull, apply, push, and erase there what was erased here. Hold the sync lock."""
     db, on_change = here.db, here.db.on_change
     db.on_change = None  # what a cycle receives must not start another
     try:
@@ -88,7 +88,7 @@ def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool
 
 
 def _open(db: Database, remote: Remote) -> Channel:
-    """Contact the remote and return its sync state, reset if it has lost records. Renew a device id that is shared."""
+    """Contact the remote and return its channel, reset if records were lost. Renew a device id that another uses."""
     channel = Channel(db, remote.name, remote.address, remote.audience)
     state = remote.transport.open(changes.device_id(db), channel.position)
     channel.closed = state.closed
@@ -115,7 +115,7 @@ def _fork_conflicts(here: Workspace) -> list[int]:
 
 
 def _reconcile_files(db: Database) -> list[str]:
-    """Sync the memory files on disk with their logged versions. Return a failure as a warning instead of raising."""
+    """Sync the memory files on disk with their logged versions, and apply purges. Return a failure as a warning."""
     try:
         file_purge.reconcile(db)
     except EunoeError as error:

@@ -30,7 +30,7 @@ class ErasureFilter:
         self._is_quote = tombstones.erased_quote_matcher(here.home)
 
     def admit(self, record: Record) -> Record | None:
-        """Return an incoming record with erased text removed, or None if its memory is erased. Hold the write lock."""
+        """Return an incoming record without erased text, or None if its memory is erased. Log missing tombstones."""
         db = self._db
         if isinstance(record, Version) and is_fork_of_erased(db, record):
             changes.append(db, changes.OWN, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
@@ -85,7 +85,7 @@ class ErasureFilter:
 
 
 def is_fork_of_erased(db: Database, version: Version) -> bool:
-    """Return whether this is a new fork, made elsewhere, of a memory that the user has erased here."""
+    """Return whether a version begins a fork, not yet stored, of a memory that the user has erased on this device."""
     source = merge_rule.forked_from(version)
     if not source or row_records.memory_id(db, version.memory):
         return False
@@ -99,14 +99,14 @@ def versions_with_forks(db: Database, memory: str) -> list[Version]:
 
 
 def shorten(db: Database, texts: rewrite.VersionTexts) -> None:
-    """Give versions the shorter texts of a received erasure. The backups follow at the end of the pull."""
+    """Replace versions' texts with the shorter ones of a received erasure, and queue the same for the backups."""
     rewrite.in_database(db, texts)
     for uid in texts:
         changes.append(db, changes.OWN, "blanking", uid, value=_AS_IN_STORE, waiting=True)
 
 
 def apply_received(here: Workspace, progress: Progress) -> bool:
-    """Apply the erasures that a pull has brought. Return False if a reader keeps erased text in the write-ahead log."""
+    """Erase from the store and backups what a pull says to. Return False if the write-ahead log still has it."""
     db, is_flushed = here.db, True
 
     def blank(uid: str) -> None:
@@ -128,7 +128,7 @@ def apply_received(here: Workspace, progress: Progress) -> bool:
 
 
 def drop_erased_projects(db: Database) -> None:
-    """Delete erased projects that a pull has brought back empty, since their names stay on the remote."""
+    """Delete the erased projects that a pull has recreated, if they have no memories, folders or sessions."""
     erased = tombstones.read(db.home)
     sql = """SELECT id, uid FROM projects p WHERE NOT EXISTS (SELECT 1 FROM memories WHERE reach = p.id)
              AND id NOT IN (SELECT project_id FROM folders) AND id NOT IN (SELECT project_id FROM sessions)"""

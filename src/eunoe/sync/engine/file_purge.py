@@ -23,7 +23,7 @@ from eunoe.sync.protocol.records import File
 
 
 def purge(here: Workspace, typed: str) -> PurgedFiles:
-    """Erase the earlier versions of a memory file or folder from git and from sync's log, holding the sync lock."""
+    """Erase a memory file's or folder's earlier text from git, sync's log and the backups. `typed` is its path."""
     db = here.db
     with sync_lock.hold(here.home):
         if file_history.are_synced(db):
@@ -87,7 +87,7 @@ def _without_keys(text: str, keys: Collection[str]) -> str:
 
 
 def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:
-    """Replace file versions' texts with shorter ones, record the lines lost, and return the uids of those changed."""
+    """Give file versions these shorter texts, keep the lost lines' digests, and return the uids of those changed."""
     changed = []
     for uid, text in texts.items():
         file = file_sync.version(db, uid)
@@ -104,7 +104,7 @@ def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> lis
 
 
 def _purge_descendants(db: Database) -> list[str]:
-    """Remove purged lines from versions that other devices made from purged ones, and return their uids."""
+    """Remove purged lines from the later file versions that inherited them, and return those versions' uids."""
     lost: dict[str, set[str]] = {}
     for uid, key in db.run("SELECT version_uid, digest FROM purged_lines"):
         lost.setdefault(uid, set()).add(key)

@@ -68,7 +68,7 @@ def stream(channel: Channel, file: File) -> str | None:
 
 
 def receive(channel: Channel, file: File) -> bool:
-    """Validate and log a received version of a file, or a purge of a known one. Return whether it was new."""
+    """Validate and log a received file version; for a known one with fewer lines, a purge. Return if it was new."""
     try:
         text = document.parse(file.path, (file.text or "").encode()).text
     except UnreadableFile as error:
@@ -89,7 +89,7 @@ def receive(channel: Channel, file: File) -> bool:
 
 
 def reconcile(db: Database) -> None:
-    """Log new versions of the memory files changed on disk, and merge the received versions onto disk."""
+    """Log new versions of the memory files changed here, then merge, write and commit the received versions."""
     home, has_arrived = db.home, db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'")
     seen = db.value("SELECT value FROM meta WHERE name = 'files'")
     if repository.commit_pending(home) == seen and not has_arrived:
@@ -131,7 +131,7 @@ def reconcile(db: Database) -> None:
 
 
 def rewrite_purged(db: Database, version_uids: Collection[str]) -> list[str]:
-    """Rewrite the files whose versions were purged with their newly merged text, and return all paths they have had."""
+    """Write and commit anew the files of these purged versions, and return the paths that those files have had."""
     home, written, named = db.home, dict[str, bytes | None](), set[str]()
     with repository.lock(home):
         head = repository.commit_pending(home) or repository.ensure(home)
@@ -152,7 +152,7 @@ def rewrite_purged(db: Database, version_uids: Collection[str]) -> list[str]:
 
 
 def _versions_by_file(db: Database) -> tuple[dict[_Identity, list[File]], dict[_Identity, list[File]]]:
-    """Return each file's applied versions, and all its versions. Files of unknown projects are skipped."""
+    """Return two maps by file: its versions that have reached the disk, and all. Skip unknown projects' files."""
     applied, known = defaultdict[_Identity, list[File]](list), defaultdict[_Identity, list[File]](list)
     for value, is_waiting in db.run("SELECT value, waiting FROM changes WHERE kind = 'file' ORDER BY id"):
         file = decode(value)

@@ -1,4 +1,4 @@
-"""The pull: storing incoming records, each in one transaction with its effects. An invalid one is set aside."""
+"""The pull: storing incoming records in the same transaction as their effects. An invalid one is set aside."""
 
 import json
 
@@ -80,7 +80,7 @@ class _Receiver:
             apply.merge(self._db, self._touched.pop(), self._erased.uids)
 
     def _store(self, given: Record) -> bool:
-        """Store one received record of any kind, and return whether it was new."""
+        """Store one received record of any kind, and return whether it was new. A prompt or turn is only queued."""
         record = self._erased.admit(given)
         self._channel.to_scrub |= record is not given
         match record:

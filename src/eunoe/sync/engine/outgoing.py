@@ -84,7 +84,7 @@ def _envelopes(outgoing: list[Addressed]) -> list[Envelope]:
 
 
 def _records_to_send(channel: Channel, policy: Disclosure, change: Change) -> list[Addressed]:
-    """Return the records to send for a change, adding earlier pins and verdicts if the remote first sees the memory."""
+    """Return the records to send for a change, with earlier pins and verdicts if its memory is new to the remote."""
     # A teammate's change must not reach a team as the user's.
     is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
     is_version = change.kind == "version"
@@ -108,7 +108,7 @@ def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
 
 
 def _project_records(channel: Channel, outgoing: list[Addressed], introduced: set[str | None]) -> Outgoing:
-    """Yield the record of each project that these records name and this push has not sent; the remote may lack it."""
+    """Yield the records of the projects that `outgoing` names, except those `introduced`, to which they are added."""
     for stream, record in outgoing:
         if isinstance(record, _OF_A_PROJECT) and record.project_uid not in introduced and not channel.is_team:
             project = projects.by_uid(channel.db, record.project_uid)
@@ -150,7 +150,7 @@ def _change_records(channel: Channel, policy: Disclosure, change: Change) -> Out
 
 
 def _verdict_records(channel: Channel, policy: Disclosure, verdict: Verdict) -> Outgoing:
-    """Yield a verdict if the remote gets both its memories, without its reason if either was ever left out."""
+    """Yield a verdict if the remote gets both its memories; without its reason if one was in a left-out project."""
     stream = _stream_of(channel, verdict.memory)
     if not stream or stream != _stream_of(channel, verdict.other):
         return
@@ -194,7 +194,7 @@ def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
 
 
 def _version_records(channel: Channel, policy: Disclosure, version: Version) -> Outgoing:
-    """Yield a version, stripped for this remote, if it may go there; and withdrawals for streams that it has left."""
+    """Yield a version if the remote may get it, without local details, and a withdrawal to each stream it left."""
     db, memory = channel.db, version.memory
     written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
     if version.parents and (channel.is_team or not now):

@@ -12,7 +12,7 @@ from eunoe.sync.protocol import merge_rule, records
 
 
 def receive(channel: Channel, record: records.Project) -> bool:
-    """Merge a received project with the local ones that it matches, and return whether anything changed."""
+    """Store a received project, merging all local ones that match it into one. Return whether anything changed."""
     db = channel.db
     found = _find_matches(db, record) or [ensure(db, record.uid)]
     states = {each: state for each in found if (state := row_records.project(db, each.uid))}
@@ -29,7 +29,7 @@ def receive(channel: Channel, record: records.Project) -> bool:
             project_list.dissolve(db, each, target)
     # Memory files lie in a folder with the name that their project had.
     former = {f"name:{each.name}": 1 for each in states}
-    _apply_names(db, target, merged.name, former | merged.aliases, is_new=target not in states)
+    _set_name_and_aliases(db, target, merged.name, former | merged.aliases, is_new=target not in states)
     seen_by = channel.bit if merged == record else 0
     changes.set_mark(db, target.uid, "project", target.uid, (merged.name, merged.aliases), merged.count, held=seen_by)
     if len(found) > 1:
@@ -69,8 +69,8 @@ def _has_repository(aliases: list[str]) -> bool:
     return any(alias.startswith(("remote:", "root:")) for alias in aliases)
 
 
-def _apply_names(db: Database, project: Project, name: str, aliases: dict[str, int], *, is_new: bool) -> None:
-    """Give a project its merged name and aliases, except those that another local project has."""
+def _set_name_and_aliases(db: Database, project: Project, name: str, aliases: dict[str, int], *, is_new: bool) -> None:
+    """Rename a project, and add or delete its aliases as their counts say. It never takes another project's name."""
     if projects.by_name(db, name) not in (None, project):
         remote = next((alias for alias in sorted(aliases) if alias.startswith("remote:") and aliases[alias] % 2), "")
         longer = projects.as_name("-".join(remote.split("/")[1:][-2:]))[:190] or name[:190]

@@ -43,7 +43,7 @@ def withdrawal(memory: str, value: str, by: str | None) -> Withdrawal:
 
 
 def verdict(db: Database, uid: str) -> Verdict | None:
-    """Return the latest logged verdict of the pair with this uid."""
+    """Return the sync record of the latest verdict on the pair with this uid, or None if none is logged."""
     sql = "SELECT count, value, author, nullif(stream, 'own') FROM changes WHERE subject = ? AND kind = 'relation'"
     if not (row := db.row(sql, uid)):
         return None
@@ -56,7 +56,7 @@ def verdict(db: Database, uid: str) -> Verdict | None:
 
 
 def project(db: Database, uid: str) -> Project | None:
-    """Return the latest logged record of a project."""
+    """Return a project's sync record, with its name and aliases, from the change log; None if it is not there."""
     if not (row := db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = 'project'", uid)):
         return None
     name, aliases = json.loads(row[1])

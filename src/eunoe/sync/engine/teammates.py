@@ -25,7 +25,7 @@ from eunoe.text import display, intake
 
 
 def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None:
-    """Validate a record from the team server and credit it to its author. Return None if it is to be ignored."""
+    """Return a team's record credited to its sender, or None to ignore it, or raise. A tombstone may cut text now."""
     db = channel.db
     by = envelope.author and " ".join(intake.redact_and_truncate(envelope.author, intake.MAX_NAME).split())
     if not (enrolment := channel.enrolment(envelope.stream)):
@@ -52,7 +52,7 @@ def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None
 
 
 def _admit_tombstone(db: Database, tombstone: Tombstone, by: str | None) -> Record:
-    """Return a team's tombstone if its sender may erase the memory; else cut only their words, and hide the memory."""
+    """Return a tombstone if its sender may erase the memory. Else cut out their words, and return a withdrawal."""
     versions = row_records.versions_of(db, tombstone.memory)
     if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
         return tombstone
@@ -68,7 +68,7 @@ def is_by(version: Version, member: str | None) -> bool:
 
 
 def _owner(versions: list[Version]) -> str | None:
-    """Return the teammate who began a memory, or None for the user. Its first version may have arrived late."""
+    """Return the teammate who began the memory that has these versions, or None if the user did."""
     first, graph = versions[0], merge_rule.VersionGraph(versions)
     earlier = graph.ancestors([first.uid])
     roots = (each for each in versions if each.uid in earlier and graph.nodes.keys().isdisjoint(each.parents))
@@ -86,7 +86,7 @@ def begun_by_teammates(db: Database, memories: Collection[str]) -> frozenset[str
 
 
 def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
-    """Return whether a team's version may move its memory to another enrolled project: only after a withdrawal."""
+    """Return whether a team's version may move a memory between enrolled projects: if known, or after a withdrawal."""
     if db.value("SELECT 1 FROM versions WHERE uid = ?", version.uid):
         return True
     withdrawn = {each.uid for each in row_records.withdrawals(db, version.memory)}

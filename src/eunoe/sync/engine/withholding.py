@@ -1,4 +1,4 @@
-"""Withholding text from a remote if it was edited out or deleted before it first left, or is private, for a team."""
+"""Withholding text from a remote: what was edited out or deleted before it was sent, and private text from a team."""
 
 import json
 from collections.abc import Collection
@@ -41,7 +41,7 @@ class Disclosure:
         return memory in self._memories or bool(self._db.value(sql, self._channel.recipient, memory))
 
     def parents(self, version: Version) -> tuple[str, ...]:
-        """Return the parents to send with a version, adding those of unsent ancestors to avoid a false conflict."""
+        """Return the parents to send with a version: its own, and their ancestors back to those the remote has."""
         if version.action == kinds.FORKED:
             return version.parents
         found = list(version.parents)
@@ -80,7 +80,7 @@ class Disclosure:
 
 
 def offer_again(channel: Channel, memory: str) -> None:
-    """Rewind the push to a memory's first change, so that what was withheld is sent now that the remote knows it."""
+    """If the remote had no version of a memory, rewind the push so that its withheld changes are offered again."""
     if channel.sent and not Disclosure(channel).knows_memory(memory):
         first = channel.db.value("SELECT min(id) FROM changes WHERE subject = ?", memory)
         if first and first <= channel.sent:
@@ -89,7 +89,7 @@ def offer_again(channel: Channel, memory: str) -> None:
 
 
 def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
-    """Return a memory's versions for merging. Unsent earlier ones lose their text, since no other device has it."""
+    """Return a memory's versions and withdrawals. A past version that no remote has comes without its text."""
     versions, withdrawals = row_records.versions_of(db, memory), row_records.withdrawals(db, memory)
     sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
     sent = set(db.column(sql, json.dumps([each.uid for each in versions])))
@@ -106,7 +106,7 @@ def as_withdrawal(version: Version, parents: tuple[str, ...]) -> Withdrawal:
 
 
 def record_recipient(channel: Channel, version_uids: Collection[str]) -> None:
-    """Record that the remote has these versions. Call it with the write lock held."""
+    """Record that the remote has these versions, which are no longer private if it is a team. Hold the write lock."""
     if not version_uids:
         return
     db, uids = channel.db, json.dumps(list(version_uids))

@@ -40,7 +40,7 @@ def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> b
 
 
 def redact_url(url: str) -> str:
-    """Return a remote's URL without its password or token. An ssh user name is no secret, and stays."""
+    """Return a remote's URL without its credentials or query. An ssh user name is no secret, and stays."""
     bare = url if re.match(r"ssh://[^:@/]+@[^@]*$", url) else re.sub(_CREDENTIALS, "", url, count=1)
     return display.line(bare.partition("?")[0] if "://" in bare else bare)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,11 +20,11 @@ from eunoe.sync.git import git_command
 from eunoe.sync.git.transport import GitTransport
 from eunoe.sync.remotes import GIT, GitConfig
 from eunoe.system.progress import Progress
-from eunoe.text import display, intake
+from eunoe.text import display
 
 
 def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
-    """Run one sync cycle with the git remote, and record its outcome, which schedules the next."""
+    """Sync once with the git remote, record the success or failure, and schedule the next background sync."""
     GIT.require(here.home)  # before waiting for the lock
     with sync_lock.hold(here.home):
         config = GIT.require(here.home)
@@ -85,7 +84,7 @@ def count_files(home: str) -> Counter[str]:
 
 
 def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
-    """Save the git sync config. With `check`, do so only if the remote answers."""
+    """Save the git sync config, and schedule or stop background sync. With `check`, raise unless the remote answers."""
     with sync_lock.hold(home):
         if check:
             GitTransport(home, config.url).list_branches()
@@ -94,47 +93,10 @@ def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
 
 
 def leave(db: Database) -> None:
-    """Turn git sync off, leaving the remote and the store as they are. What is left out is kept for the next time."""
+    """Turn git sync off and delete its cache. The remote, the memories and the list of left-out projects stay."""
     with sync_lock.hold(db.home):
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
             left_out = last_config(db.home).left_out
         GitTransport(db.home, "").remove_cache()
         GIT.remove(db, GitConfig("", left_out) if left_out else None)
-
-
-def ensure_github_repository(name: str) -> str:
-    """Return the URL of the user's private GitHub repository of this name, creating it if there is none."""
-    if not re.fullmatch(r"(\w[\w-]*/)?\w[\w.-]*", name):
-        raise Invalid("With --github, give a repository's name, such as eunoe-memories.")
-    view = "repo", "view", name, "--json", "isPrivate,sshUrl,url"
-    if (found := _gh(*view, check=False)) is None:
-        _gh("repo", "create", name, "--private", "--description", "Memories kept by Eunoe")
-        found = _gh(*view)
-    try:
-        facts = msgspec.json.decode(found or "", type=_Repository)
-    except msgspec.DecodeError:
-        raise Unavailable("gh did not describe the repository. Update gh, or give the repository's address.") from None
-    if not facts.is_private:
-        raise Invalid(f"{name} on GitHub is public, so anyone could read your memories. Give another name.")
-    protocol = _gh("config", "get", "git_protocol", "--host", "github.com", check=False) or ""
-    return validate_url(facts.ssh_url if protocol.strip() == "ssh" else facts.url)
-
-
-class _Repository(msgspec.Struct, rename="camel"):
-    is_private: bool
-    ssh_url: str
-    url: str
-
-
-def _gh(*arguments: str, check: bool = True) -> str | None:
-    """Run GitHub's `gh` and return its output. If it fails, raise, or without `check` return None."""
-    env = os.environ | {"GH_PROMPT_DISABLED": "1"}
-    try:
-        done = subprocess.run(["gh", *arguments], input="", capture_output=True, encoding="utf-8", timeout=60, env=env)
-    except (FileNotFoundError, subprocess.TimeoutExpired):
-        raise Unavailable("--github needs GitHub's `gh`, which is not installed or does not answer.") from None
-    if done.returncode and check:
-        message = display.line(intake.redact_and_truncate(done.stderr), 300)
-        raise Unavailable(f"gh {arguments[1]} failed: {message} `gh auth login` signs you in.")
-    return None if done.returncode else done.stdout

@@ -102,7 +102,7 @@ class GitTransport:
         return json.dumps(known | {device: _Cursor(self._tips[device], batch.name)})
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
-        """Pass every line on the remote through `clean`, and rewrite each branch that changes, whoever wrote it."""
+        """Pass every line on the remote through `clean`, and force-push each device's branch that this changes."""
         self._fetch()
         everything = chain.from_iterable(self._load_in_pages(self._log(self._tips)))
         for device, batches in groupby(everything, lambda each: each.device):
@@ -151,7 +151,7 @@ class GitTransport:
             disk.remove_folder(self._cache)
 
     def _unread(self, device: str, cursor: _Cursor) -> list[_Batch] | None:
-        """Return the batches on a device's branch after the cursor, or None if the branch has lost that place."""
+        """Return a device's batches after the cursor, with earlier ones since cleaned; None if the cursor is lost."""
         if not (tip := self._tips.get(device)):
             return None
         if tip == cursor.commit:
@@ -191,7 +191,7 @@ class GitTransport:
             yield [batch._replace(data=cast(bytes, next(blobs))) if batch.blob else batch for batch in page]
 
     def _write(self, device: str, parent: str | None, batches: Sequence[_Batch]) -> None:
-        """Commit batches on `parent` and push them, unless the branch has changed since it was read."""
+        """Commit batches on `parent` and force-push the device's branch. Raise if it has moved since it was read."""
         ref, branch, expected = _LOCAL + device, BRANCHES + device, self._tips.get(device, "")
         stream = [f"reset {ref}\n".encode(), f"from {parent}\n".encode() if parent else b""]
         for batch in batches:

@@ -26,7 +26,7 @@ def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterabl
 
 
 def with_same_cuts(versions: Sequence[Version], uid: str, shorter: TitleAndContent) -> dict[str, TitleAndContent]:
-    """Repeat the cuts that made version `uid` shorter in its descendants, and return all the new texts by uid."""
+    """Return new texts by uid: `shorter` for version `uid`, and its descendants with the same words cut out."""
     graph, texts = merge_rule.VersionGraph(versions), {uid: shorter}
     if shorter == excision.BLANK:  # a blanked version does not say which of its words had to go
         return texts
@@ -41,7 +41,7 @@ def with_same_cuts(versions: Sequence[Version], uid: str, shorter: TitleAndConte
 
 
 def without_member(versions: Sequence[Version], memory: str, own: Collection[str]) -> dict[str, TitleAndContent]:
-    """Erase a member's words from a memory: return by uid their `own` versions blanked, and later ones cut."""
+    """Return new texts by uid: a member's versions (uids in `own`) blanked, and their words cut from later ones."""
     graph = merge_rule.VersionGraph(versions)
     readable = [each for each in graph.nodes.values() if each.action != kinds.ERASED]
     theirs = [each for each in readable if each.uid not in own]
@@ -57,7 +57,7 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
 
 
 def _introduced(version: Version, others: Sequence[Version]) -> tuple[_Ngrams, set[str]]:
-    """Return the word sequences, and the words that are distinctive even alone, which only this version has."""
+    """Return the word sequences that a version has and `others` lack, and its new words that count even alone."""
     parts = [part for other in others for part in merge_rule.text(other)]
     known, known_words = overlap.ngrams_in(parts), {word for part in parts for word in overlap.words(part)}
     ngrams, lone_words = _Ngrams(), set[str]()

@@ -42,7 +42,7 @@ def merge(base: str, ours: str, theirs: str) -> str:
 
 
 def _keep_both(was: list[str], left: list[str], right: list[str]) -> list[str]:
-    """Interleave two conflicting edits of the lines `was`, dropping the old lines that either side removed."""
+    """Interleave the lines that two conflicting edits put in place of the lines `was`. Shared ones come once."""
     left, right = _new_or_blank_lines(left, was), _new_or_blank_lines(right, was)
     merged, i, j = list[str](), 0, 0
     for n, m in [*_matching_lines(left, right).items(), (len(left), len(right))]:

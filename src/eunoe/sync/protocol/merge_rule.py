@@ -46,7 +46,7 @@ class VersionGraph(Generic[Node]):
         return found
 
     def heads(self, uids: Iterable[str]) -> list[Node]:
-        """Return those versions that none of the others follows, latest first; all of them if they form a cycle."""
+        """Return those of these versions that are no ancestor of another, latest first; all, if they form a cycle."""
         known = {uid for uid in uids if uid in self.nodes}
         ends = (self.nodes[uid] for uid in known - self.ancestors(known) or known)
         return sorted(ends, key=lambda node: (node.at, node.uid), reverse=True)
@@ -70,7 +70,7 @@ def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
     }
 
     def changed(aspect: Callable[[Version], object], among: list[Version]) -> list[Version]:
-        """Filter out the versions that left an aspect, such as the text, unchanged where another changed it."""
+        """Drop the versions that left an aspect, such as the text, as it was while a concurrent one changed it."""
 
         def loses_to(a: Version, b: Version) -> bool:
             return aspect(a) != aspect(b) and {aspect(base) for base in bases.get((a.uid, b.uid), ())} == {aspect(a)}
@@ -104,7 +104,7 @@ def forked_from(version: Version) -> str | None:
 
 
 def replaces(new: Version, old: Version) -> bool:
-    """Return whether `new` should overwrite `old`, two records with one version uid: by erasure, else a tie-break."""
+    """Return whether `new` overwrites `old`, a record of the same version: an erased one wins, else a tie-break."""
     if kinds.ERASED in (new.action, old.action):
         return old.action != kinds.ERASED or (new.action == kinds.ERASED and _tie_breaker(new) < _tie_breaker(old))
     return text(new) == text(old) and _tie_breaker(new) < _tie_breaker(old)
@@ -118,7 +118,7 @@ def rank(record: Mark | Verdict) -> tuple[object, ...]:
 
 
 def merge_projects(states: Sequence[Project]) -> Project:
-    """Merge several records of one project into one, with the uid of the first."""
+    """Merge records of one project: the latest name wins, and each alias's latest state. It has the first's uid."""
     count, name = max((each.count, each.name) for each in states)
     aliases: dict[str, int] = {}
     for each in states:
@@ -127,14 +127,14 @@ def merge_projects(states: Sequence[Project]) -> Project:
 
 
 def memory_uids(record: Record) -> tuple[str, ...]:
-    """Return the uids of the memories whose tombstone would cancel this record."""
+    """Return the uids of the memories that a version, withdrawal, mark or verdict is about; none for other records."""
     if isinstance(record, Verdict):
         return record.memory, record.other
     return (record.memory,) if isinstance(record, Version | Withdrawal | Mark) else ()
 
 
 def memory_uids_in_line(line: bytes) -> list[str]:
-    """Return the uids of the memories named in a line that cannot be decoded, or none if it is a tombstone."""
+    """Return the memory uids in a record's line that cannot be decoded, or none if it is a tombstone."""
     if re.search(rb'"kind": ?"tombstone"', line):
         return []
     return [uid.decode() for uid in re.findall(rb'"(?:memory|other)": ?"([0-9a-f]{32})"', line)]

@@ -18,7 +18,7 @@ TeamRecord = Version | Withdrawal | Tombstone | Verdict
 
 
 def for_team(record: Record) -> TeamRecord:
-    """Return a record without the fields that a team may not see, or raise if it may not be shared at all."""
+    """Return a record without a verdict's reason and evidence or a `private` flag. Raise if no team may get it."""
     if not isinstance(record, TeamRecord):
         raise Invalid("A team shares only memories and verdicts.")
     if isinstance(record, Version) and not merge_rule.is_shareable(record):
@@ -34,7 +34,7 @@ def subject_uids(record: TeamRecord) -> tuple[str, ...]:
 
 
 def keeps_words(version: Version, parent: Version) -> bool:
-    """Return whether a version keeps its parent's text, and so its author, as a deletion, move or fork does."""
+    """Return whether a version has its parent's title, content and type, in the same memory or a fork of it."""
     is_same_or_fork = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
     return is_same_or_fork and same_words(version, parent)
 
@@ -45,7 +45,7 @@ def same_words(a: Version, b: Version) -> bool:
 
 
 def may_erase(member: str, owner: str | None) -> bool:
-    """Return whether a member's tombstone erases a memory for the whole team."""
+    """Return whether a member may erase a memory for the whole team: only its owner and an administrator may."""
     return member in (owner, ADMINISTRATOR)
 
 

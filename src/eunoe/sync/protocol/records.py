@@ -59,7 +59,7 @@ class Version(_Record, kw_only=True):
 
 
 class Withdrawal(_Record, kw_only=True):
-    """The sync record of a version whose text the reader may not see. As the latest one, it hides the memory."""
+    """The sync record that stands in for a version, without its text. As the latest one, it hides the memory."""
 
     memory: Uid
     uid: Uid

@@ -44,7 +44,7 @@ class Transport(Protocol):
     """
 
     def open(self, device: str, position: str) -> RemoteState:
-        """Contact the remote to begin a cycle. After `is_lost`, the cycle goes on from the empty position."""
+        """Contact the remote to begin a sync, and report whether it has lost records since the position."""
 
     def pull(self, position: str) -> Iterator[PulledPage]:
         """Yield all records past the position, which may include the device's own."""

@@ -16,7 +16,7 @@ _ALIAS = r"(remote|root|name):[^\n]+|uid:[0-9a-f]{32}"
 
 
 def parse(line: bytes) -> Record:
-    """Decode a line into a valid and redacted record, or raise. `file_sync` validates a file's content."""
+    """Decode a line into a validated and redacted record, or raise. A memory file's text is left to `file_sync`."""
     record = records.decode(line)
     for name in _LABELS.split():
         if value := getattr(record, name, None):

@@ -94,7 +94,7 @@ class TeamClient:
             raise self._not_a_server_error() from None
 
     def _request(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> bytes:
-        """Return the body of a successful response, after retrying while the server is busy or silent."""
+        """Send a request and return the response's body, retrying a busy or unreachable server. Raise on failure."""
         deadline, failures = time.monotonic() + self._retry_timeout, 0
         while True:
             try:

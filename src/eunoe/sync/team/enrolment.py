@@ -64,7 +64,7 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
 
 
 def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None:
-    """Enrol the workspace's project with the team as planned, and by default leave it out of git sync."""
+    """Enrol the project with the team, tell the server its repository, and unless `keep_in_git` stop its git sync."""
     db, home, grant, project = here.db, here.home, planned.grant, here.ensure_project()
     if grant.may_write and not grant.aliases and (aliases := _repository_aliases(here)):
         with closing(TeamClient(planned.url, read_token(home))) as client:
@@ -84,7 +84,7 @@ def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None
 
 
 def unenrol(here: Workspace) -> EnrolledProject:
-    """Stop sharing the workspace's project, offline too. Nothing is removed from the server or the store."""
+    """Stop sharing the workspace's project, and return its former entry. The server is not contacted or changed."""
     with sync_lock.hold(here.home):
         team = TEAM.require(here.home)
         erased = (e for e in team.enrolled if e.name == here.name and not projects.by_uid(here.db, e.project_uid))
@@ -108,7 +108,7 @@ def _repository_aliases(here: Workspace) -> list[str]:
 
 
 def _find_grant(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
-    """Return the grant of the team's project that is `wanted`, or else matches by repository or name; or raise."""
+    """Return the grant on the team's project named `wanted`; without one, match by repository or `name`. Or raise."""
 
     def sharing(kind: str) -> list[Grant]:
         return [each for each in grants if any(alias.startswith(kind) and alias in aliases for alias in each.aliases)]

@@ -27,7 +27,7 @@ _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories
 
 
 class Outcome(msgspec.Struct):
-    """What the last cycle learned from the server, for `eunoe cloud status`."""
+    """What the last sync learned from the team server: the user's grants, and the records that it refused."""
 
     grants: dict[str, Grant] = {}  # by stream
     refused: dict[str, str] = {}  # why, by the uid of a version
@@ -138,7 +138,7 @@ def is_merged(db: Database, enrolled: EnrolledProject) -> bool:
 
 
 def refusals(db: Database, causes: dict[str, str]) -> tuple[str, ...]:
-    """Return a line for each memory that the server refused, unless it has been edited or deleted since."""
+    """Return "#ID: cause" for each memory that the server refused, unless it has been edited or deleted since."""
     sql = """SELECT m.id FROM versions v JOIN memories m ON m.id = v.memory_id AND m.version_id = v.id
              WHERE v.uid = ?1 AND deleted_at IS NULL UNION SELECT id FROM memories WHERE uid = ?1"""
     return tuple(f"#{id}: {cause}" for uid, cause in causes.items() if (id := db.value(sql, uid)))

@@ -50,7 +50,7 @@ def handshake(url: str, token: str) -> wire.Handshake:
 
 
 def join(db: Database, url: str, token: str, in_background: bool | None = None) -> list[Grant]:
-    """Join a team server if it accepts the token, and return the user's grants. A new server unenrols all projects."""
+    """Save a team server's URL and token if it accepts them, and return the grants. A new URL unenrols everything."""
     url, token, home = server_url.validate(url), parse_token(token), db.home
     found = handshake(url, token)
     with sync_lock.hold(home):
@@ -71,7 +71,7 @@ def set_background(home: str, in_background: bool) -> None:
 
 
 def leave(db: Database) -> None:
-    """Leave the team, removing its config and token. Unsent erasures are dropped only if called with no team."""
+    """Leave the team, deleting its config, token and sync position. With no team, drop the unsent erasures."""
     with sync_lock.hold(db.home):
         if not os.path.exists(TEAM.path(db.home)):
             retractions.clear(db)
@@ -90,7 +90,7 @@ def health(home: str) -> HealthReport:
 
 
 def sync(here: Workspace, progress: Progress) -> SyncResult:
-    """Run one cycle with the team server, deliver the waiting erasures, and record the outcome."""
+    """Sync the enrolled projects with the team server and deliver waiting erasures. Raise if there are neither."""
     db, home = here.db, here.home
     TEAM.require(home)  # before waiting for the lock
     with sync_lock.hold(home):
@@ -110,7 +110,7 @@ def sync(here: Workspace, progress: Progress) -> SyncResult:
 
 
 def _unenrol_merged(db: Database) -> TeamConfig:
-    """Unenrol projects that were merged into another, which the user has not agreed to share."""
+    """Unenrol the projects that were merged into another, tell the user so, and return the team's config."""
     team = TEAM.require(db.home)
     if merged := [each for each in team.enrolled if team_status.is_merged(db, each)]:
         for each in merged:
@@ -158,7 +158,7 @@ def _retract(db: Database, team: TeamConfig, client: TeamClient) -> tuple[int, l
 
 
 def _retraction_line(db: Database, team: TeamConfig, memory: str, version: str) -> bytes:
-    """Encode the record that erases a memory or shortens a version on the server, which gets no text it has not had."""
+    """Encode a memory's tombstone or, given a `version`, its shortened text: blank if the team never had it."""
     if not version:
         return records.encode(Tombstone(format=FORMAT, memory=memory))
     sql = "SELECT title, content FROM versions JOIN recipients ON version_id = id WHERE uid = ? AND recipient = ?"

@@ -18,7 +18,7 @@ from eunoe.sync.team.client import TeamClient
 
 
 class Position(msgspec.Struct):
-    """How far a device has synced with its team: a cursor for each project, and the projects with records held back."""
+    """How far a device has synced with its team: a cursor for each project, and those it still owes records."""
 
     places: dict[str, Cursor] = {}
     owed: set[str] = set()  # streams

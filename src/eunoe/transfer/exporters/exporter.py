@@ -14,7 +14,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import tombstones
 from eunoe.system import disk
 from eunoe.system.progress import Progress
-from eunoe.transfer.exporters import documents, obsidian
+from eunoe.transfer.exporters import json_formats, markdown, obsidian
 from eunoe.transfer.exporters.selection import Selection
 
 FORMATS = ("json", "obsidian", "markdown", "graph")
@@ -40,7 +40,7 @@ def export(
     only: Only = EVERYTHING_HERE,
     replace: bool = False,
 ) -> ExportResult:
-    """Export memories to a path or a stream. Without `format` the suffix chooses; only `replace` overwrites."""
+    """Export memories to a path or a stream. The suffix is the default `format`; an existing file needs `replace`."""
     db, filter = here.db, filters.build(here, only)
     path = Path(os.path.abspath(os.path.expanduser(to))) if isinstance(to, Path) else None
     format = format or (_format_of(path) if path else "json")
@@ -57,10 +57,10 @@ def export(
             return ExportResult(format, str(path), written.memories, others, written)
         if format == "json":
             files = file_export.export_files(here) if only == Only(all_projects=True) else []
-            pieces = documents.lossless(selection, tombstones.read(here.home) if only.all_projects else (), files)
+            pieces = json_formats.lossless(selection, tombstones.read(here.home) if only.all_projects else (), files)
         else:
             notes = [note for note in selection.notes(selection.ids) if not note.superseded_by]
-            pieces, live = (documents.markdown if format == "markdown" else documents.graph)(notes), len(notes)
+            pieces, live = (markdown.render if format == "markdown" else json_formats.graph)(notes), len(notes)
         pieces = _with_progress(pieces, len(selection.ids), progress)
         if isinstance(to, Path):
             with _reporting_write_errors(to):

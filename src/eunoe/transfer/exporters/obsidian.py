@@ -14,8 +14,7 @@ from eunoe.store import tombstones
 from eunoe.store.database import AMONG, Database, digest
 from eunoe.system import disk
 from eunoe.system.progress import Progress
-from eunoe.transfer.exporters import documents
-from eunoe.transfer.exporters.selection import Note, Selection
+from eunoe.transfer.exporters.selection import EVERYWHERE, Note, Selection, labels
 
 FOLDER = "Eunoe"
 _MEMORY_UID = re.compile(rf'^{export_format.MARK}: "?([0-9a-f]{{32}})\b', re.MULTILINE)
@@ -37,7 +36,7 @@ class VaultChanges(NamedTuple):
 
 
 def update(db: Database, selection: Selection, vault: Path, progress: Progress) -> VaultChanges:
-    """Write the selected memories as notes in a vault, and update or remove the notes of earlier exports."""
+    """Write the selected memories as notes in a vault, and update or remove earlier notes, except edited ones."""
     present = dict(_find_notes(vault))
     sql = f"SELECT uid, id FROM memories m WHERE uid {AMONG} AND {confidential.visible_sql(db, 'm')}"
     known = dict(db.run(sql, json.dumps(list(present.values()))))
@@ -82,7 +81,7 @@ def _assign_paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> d
     placed, found, taken = {uid: path for path, uid in reversed(present.items())}, dict[str, Path](), set[str]()
     for note in notes:
         if not (path := placed.get(note.memory.uid)):
-            folder = vault / FOLDER / _file_name(note.project or documents.EVERYWHERE)
+            folder = vault / FOLDER / _file_name(note.project or EVERYWHERE)
             name = _file_name(note.current.title)
             path, number = folder / f"{name}.md", note.memory.id or 0
             # Some file systems tell neither case nor spellings of an accent apart.
@@ -102,7 +101,7 @@ def _file_name(text: str) -> str:
 
 def _render(note: Note, paths: dict[str, Path], vault: Path) -> str:
     """Render a note, with its memory's uid, to find it if it is moved, and a checksum, to notice the user's edits."""
-    properties = documents.labels(note) | {"title": note.current.title}
+    properties = labels(note) | {"title": note.current.title}
     links = [*note.links, *([("superseded_by", note.superseded_by)] if note.superseded_by else [])]
     listed: dict[str, list[str]] = {}
     for verdict, uid in links:

@@ -9,6 +9,9 @@ from eunoe.memories import confidential, export_format, pairs, projects
 from eunoe.memories.export_format import Edit, Folder, Memory, Project, Prompt, Record, Relation, Session, Version
 from eunoe.memories.filters import Filter
 from eunoe.store.database import Database
+from eunoe.system import clock
+
+EVERYWHERE = "Every project"  # the heading or folder of the memories that belong to none
 
 
 class Note(NamedTuple):
@@ -19,6 +22,16 @@ class Note(NamedTuple):
     project: str | None
     superseded_by: str | None  # a uid
     links: list[tuple[str, str]]  # each verdict, and the other memory's uid
+
+
+def labels(note: Note) -> dict[str, object]:
+    """Return the metadata that an exported note carries, for an import to read back."""
+    memory, current = note.memory, note.current
+    host = memory.host if memory.host == confidential.HOST else None
+    identity = {export_format.MARK: memory.uid, "type": current.type, "scope": current.scope, "project": note.project}
+    dates = {"created": clock.iso(memory.created_at), "updated": clock.iso(memory.updated_at)}
+    found = {**identity, "topic": current.topic_key, "host": host, **dates, "pinned": memory.pinned}
+    return {name: value for name, value in found.items() if value}
 
 
 class Selection:
@@ -34,7 +47,7 @@ class Selection:
         return (self._memory(id, confidential.visible_version_sql(self._db)) for id in self.ids)
 
     def notes(self, ids: list[int]) -> Iterator[Note]:
-        """Yield the live memories among these ids as notes."""
+        """Yield the memories among these ids that are not deleted, each with its current version and its verdicts."""
         names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict(list)
         for relation in self.relations(ids):
             if relation.verdict not in (pairs.PENDING, "not_conflict"):
@@ -63,7 +76,7 @@ class Selection:
                 yield from self._records(Project, "projects WHERE id = ?", id, aliases=aliases, folders=folders)
 
     def sessions(self) -> Iterator[Session]:
-        """Yield the sessions, or none if the filter narrows by more than the project."""
+        """Yield the selected projects' sessions, with prompts and edits; none if more than a project is filtered on."""
         project = {"project_uid": "(SELECT uid FROM projects WHERE id = project_id)"}
         for id, project_id in self._db.run("SELECT id, project_id FROM sessions ORDER BY started_at, id"):
             if self._is_whole and (self._reach is None or project_id in self._reach):
