@@ -156,7 +156,7 @@ def translate_errors(choice: ModelChoice) -> Iterator[None]:
         raise Unavailable(f"{choice} cannot be reached. {step}") from None
     except exceptions.ModelHTTPError as error:
         detail = error_detail(error.body, choice.key)
-        raise Unavailable(f"{choice} send HTTP {error.status_code}: {detail}. Try again later.") from None
+        raise Unavailable(f"{choice} answered HTTP {error.status_code}: {detail}. Try again later.") from None
     except exceptions.AgentRunError as error:  # its message may hold the whole response
         if isinstance(error, exceptions.ModelAPIError) and error.in_stream:
             detail = error_detail(error.message, choice.key)
