@@ -12,7 +12,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from eunoe.assistant.tools import confined_files, files, limits, toolset
+from eunoe.assistant.tools import confined_files, files, result_format, toolset
 from eunoe.errors import Invalid
 
 posix = pytest.mark.skipif(os.name == "nt", reason="It plants links and FIFOs.")
@@ -116,7 +116,7 @@ def test_following_the_notes_reads_all_of_a_long_file(toolbox, width):
     toolbox("write_file", "a", "\n".join(lines))
     read, part = [], toolbox("read_file", "a")
     while more := re.search(r"\n\[[\d,]+ more. Call again with line=(\d+).\]$", part):
-        assert len(part) < limits.MAX_RESULT + 100
+        assert len(part) < result_format.MAX_RESULT + 100
         read += part[: more.start()].split("\n")
         part = toolbox("read_file", "a", int(more[1]))
     assert read and read + part.split("\n") == lines
@@ -153,7 +153,7 @@ def every_way(toolbox, path):
 def test_no_path_leads_out(toolbox, secret, path):
     for name, target in {"link": secret, "folder": secret.parent, "loop": "loop"}.items():
         (toolbox.workspace / name).symlink_to(target)
-    assert all(each.startswith(limits.FAILED) for each in every_way(toolbox, path.format(secret=secret)))
+    assert all(each.startswith(result_format.FAILED) for each in every_way(toolbox, path.format(secret=secret)))
     assert (toolbox("grep", "secret"), "outside" in toolbox("list_files", "folder")) == ("No matches.", True)
     assert (secret.read_text(), os.listdir(secret.parent), toolbox.sent) == ("SECRET", ["key"], [])
 
@@ -170,7 +170,7 @@ def test_a_link_planted_after_the_check_is_not_followed(toolbox, secret, monkeyp
         return checked
 
     monkeypatch.setattr(confined_files.ConfinedFolder, "inside", raced)
-    assert all(each.startswith(limits.FAILED) for each in every_way(toolbox, path))
+    assert all(each.startswith(result_format.FAILED) for each in every_way(toolbox, path))
     assert (secret.read_text(), toolbox.sent) == ("SECRET", [])
 
 

@@ -11,7 +11,7 @@ import pytest
 import toolboxes
 from support import eventually
 
-from eunoe.assistant.tools import limits, sandbox, shell
+from eunoe.assistant.tools import result_format, sandbox, shell
 
 pytestmark = [
     pytest.mark.slow,
@@ -92,8 +92,8 @@ def test_there_is_no_network_unless_it_is_turned_on(tmp_path, is_on):
 
 def test_long_output_keeps_its_ends_and_endless_output_is_stopped(toolbox, monkeypatch):
     said = toolbox("shell", "seq 100000")
-    assert said.startswith("1\n2\n") and said.endswith("\n100000") and len(said) < limits.MAX_RESULT + 200
-    assert f"[{588_895 - limits.MAX_RESULT:,} bytes cut." in said
+    assert said.startswith("1\n2\n") and said.endswith("\n100000") and len(said) < result_format.MAX_RESULT + 200
+    assert f"[{588_895 - result_format.MAX_RESULT:,} bytes cut." in said
     monkeypatch.setattr(shell, "FLOOD", 1_000_000)
     assert toolbox("shell", "yes").endswith("[Stopped after 1.0 MB of output.]")
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toolboxes import HOME, INTRANET, redirect
 
-from eunoe.assistant.tools import address_guard, html_text, http_client, limits
+from eunoe.assistant.tools import address_guard, html_text, http_client, result_format
 from eunoe.errors import Invalid
 
 PRIVATE = """0.0.0.0 127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 100.100.100.200
@@ -130,14 +130,14 @@ def test_following_the_notes_reads_all_of_a_long_page(toolbox, site):
     while more := re.search(r"start=(\d+)", parts[-1]):
         parts.append(toolbox("fetch_page", site.at(), int(more[1])))
     assert re.findall(r"(?m)^\| Line (\d+)$", "\n".join(parts)) == [str(n) for n in range(6000)]
-    assert max(map(len, parts)) < limits.MAX_RESULT + 200
+    assert max(map(len, parts)) < result_format.MAX_RESULT + 200
 
 
 @given(
     st.lists(st.sampled_from(["<a href='//['>", "</a>", "<pre>", "<![x", "<li>", "<svg>", "\r", "\u2028", "x", "&#0;"]))
 )
 def test_no_markup_puts_an_unmarked_line_before_the_model(pieces):
-    shown = limits.as_data("a", html_text.from_html("".join(pieces), "http://a.test/"))
+    shown = result_format.as_data("a", html_text.from_html("".join(pieces), "http://a.test/"))
     assert all(line.startswith("|") for line in shown.splitlines()[1:])
 
 

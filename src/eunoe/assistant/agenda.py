@@ -41,7 +41,7 @@ def format_time(moment: float, zone: tzinfo | None) -> str:
 
 
 def next_occurrence(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None) -> float:
-    """Return the first repeat later than `after`. Counted from `first`, so that the 31st returns after February."""
+    """Return when a repeating item is next due after `after`. Counted from `first`, so a monthly 31st stays one."""
     for step in count():
         if repeat in ("monthly", "yearly"):
             year, month = divmod(first.year * 12 + first.month - 1 + step * (12 if repeat == "yearly" else 1), 12)
@@ -63,7 +63,7 @@ class Agenda:
     def add(
         self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat, *, is_foreign: bool = False
     ) -> AgendaItem:
-        """Add a reminder or a goal, due `at` a time by the user's clock or else `in_seconds`."""
+        """Store and return a reminder or a goal, due either `at` a time by the user's clock or `in_seconds`."""
         now, text = clock.now(), state.redact(intake.accept(text, kind, _MAX_LENGTH))
         if bool(at.strip()) == (in_seconds > 0):
             raise Invalid("Give either a time or a delay.")

@@ -1,4 +1,4 @@
-"""Assembles and runs the assistant's actors, and handles the user's messages and slash commands."""
+"""Assembles and runs the assistant's actors, and passes the user's messages to them."""
 
 import asyncio
 import signal
@@ -16,29 +16,18 @@ from eunoe.assistant.actors.subagents import Subagents
 from eunoe.assistant.agenda import Agenda
 from eunoe.assistant.bus import Bus, Mail, cortex_name
 from eunoe.assistant.config import Config
-from eunoe.assistant.loop.models import Models
+from eunoe.assistant.loop.model_requests import Models
 from eunoe.assistant.loop.tool_loop import action
 from eunoe.assistant.outbox import Frontend, Outbox
 from eunoe.assistant.services import Services
+from eunoe.assistant.slash_commands import COMMANDS, run_command
 from eunoe.assistant.tools import toolset
 from eunoe.assistant.users import OWNER
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
 from eunoe.system import clock
-from eunoe.text import display
 
-COMMANDS = {
-    "status": "What I am doing, and what it has cost",
-    "stop": "Stop this turn and every subagent",
-    "new": "Start afresh, without the earlier turns",
-    "share": "Let coding agents see a memory, by its number",
-    "model": "Show or change the model",
-    "aux": "Show or change the model for background work",
-    "heartbeat": "Review goals and tasks now",
-    "help": "List these commands",
-}
-_OWNERS_COMMANDS = ("share", "model", "aux")
-_MAX_CALLS = {"send_file": 10}  # in one turn
+_MAX_CALLS = {"send_file": 10}  # in one exchange
 _Loop = Coroutine[Any, Any, None]
 
 
@@ -73,7 +62,7 @@ class Assistant:
             services.bus.post(Mail(cortex_name(chat), "user", "user", text, picture=picture))
             return
         try:
-            answer = self._run_command(chat, name, "".join(rest).strip())
+            answer = run_command(*self._actors[chat], chat, name, "".join(rest).strip())
         except EunoeError as error:
             answer = str(error)
         if answer:
@@ -102,52 +91,10 @@ class Assistant:
             loops += [services.agenda.watch(chat), services.outbox.deliver(self._frontend, chat)]
         return loops
 
-    def _run_command(self, chat: int, name: str, argument: str) -> str:
-        (services, cortex, subagents, heartbeat), models = self._actors[chat], self.services.models
-        if name in _OWNERS_COMMANDS and chat != OWNER:
-            return f"Only my owner can use /{name}."
-        if name == "share":
-            return memory.share(services.home, argument)
-        if name == "status":
-            return self._status(chat)
-        if name == "stop":
-            was_busy, active = cortex.is_busy, subagents.active()
-            cortex.stop()
-            for each in active:
-                subagents.kill(each)
-            return "Stopped." if was_busy or active else "Nothing is running."
-        if name in ("model", "aux"):
-            if argument:
-                models.switch("llm_model" if name == "model" else "llm_aux_model", argument)
-            step = "" if argument else f" To change it: `/{name} PROVIDER:MODEL`"
-            return f"The model is `{models.main}`, and `{models.aux}` for background work.{step}"
-        if name == confirmations.COMMAND:
-            cortex.confirmations.confirm(argument)
-        elif name == "new":
-            cortex.start_afresh()
-        elif name == "heartbeat":
-            heartbeat.is_asked_for = True
-            services.bus.notify()
-        else:
-            return "\n".join(["Write to me, or use:", *(f"- /{name}: {about}" for name, about in COMMANDS.items())])
-        return ""  # the actor replies when it is done
-
-    def _status(self, chat: int) -> str:
-        services, cortex, subagents, _ = self._actors[chat]
-        used, items = state.usage(services.db, clock.DAY), services.agenda.items(chat)
-        tokens = f"{used.input:,} tokens in ({used.hit_percent}% from the cache), {used.output:,} out"
-        cost = f"In 24 hours: {display.count(used.calls, 'call')}, {tokens}"
-        lines = [cost] if chat == OWNER else []  # it covers all users, and the owner pays it
-        lines += [*map(subagents.render, subagents.all()), *map(services.agenda.render, items[:5])]
-        if len(items) > 5:
-            lines.append(f"and {len(items) - 5} more on the agenda")
-        heading = f"I am {'working' if cortex.is_busy else 'idle'}, with `{services.models.main}`."
-        return "\n".join([heading, *(f"- {line}" for line in lines)])
-
 
 @asynccontextmanager
 async def open_services(home: str, chosen: Config, models: Models | None = None) -> AsyncIterator[Services]:
-    """Open the services on one user's home. Guests are given the owner's `models`."""
+    """Open the database, bus, outbox, agenda and models for one user's home. Guests reuse the owner's `models`."""
     async with AsyncExitStack() as stack:
         db = stack.enter_context(closing(state.connect(home)))
         bus, models = Bus(db), models or Models(db, chosen.context_tokens, stack)
@@ -157,7 +104,7 @@ async def open_services(home: str, chosen: Config, models: Models | None = None)
 
 @asynccontextmanager
 async def _open_actors(owners: Services, frontend: Frontend, chat: int) -> AsyncIterator[Actors]:
-    """Set up one user's actors, with tools that reach only that user's home."""
+    """Yield one user's actors and their tools, creating a guest's home and the memory blocks if need be."""
 
     async def approve(command: str) -> bool:
         if chat != OWNER:  # outside a sandbox, it could read everyone's data
@@ -190,7 +137,7 @@ async def _open_actors(owners: Services, frontend: Frontend, chat: int) -> Async
 async def serve(
     home: str, chosen: Config, frontend: Frontend, chats: Sequence[int], listen: Callable[[Assistant], _Loop]
 ) -> None:
-    """Run the assistant until `listen` returns or a signal ends it. Unfinished work resumes at the next start."""
+    """Run the assistant for these chats until the frontend's `listen` returns or a signal ends it."""
     async with open_services(home, chosen) as services, AsyncExitStack() as stack:
         actors = {chat: await stack.enter_async_context(_open_actors(services, frontend, chat)) for chat in chats}
         worker_client.wake(home, settings.load(home))

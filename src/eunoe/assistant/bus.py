@@ -33,13 +33,13 @@ def cortex_name(chat: int) -> str:
 
 
 class Bus:
-    """Stores mail until its recipient takes it, and lets tasks wait for a change of state."""
+    """Queues messages between actors on disk, and lets tasks wait for a change of state."""
 
     def __init__(self, db: Database) -> None:
         self._db, self._changed = db, asyncio.Event()
 
     def post(self, mail: Mail) -> None:
-        """Store a mail and wake the waiting tasks. Joins the caller's transaction, if there is one."""
+        """Queue a redacted message for an actor, delete its oldest notes if it has too many, and wake waiting tasks."""
         fields = mail._replace(text=state.redact(mail.text), created_at=mail.created_at or clock.now())._asdict()
         del fields["id"]
         with self._db.write():

@@ -67,7 +67,7 @@ def variable(field: str) -> str:
 
 
 def load(home: str) -> Config:
-    """Read the settings, and export the `.env` file's other variables, which the model providers look for."""
+    """Read the assistant's settings, and export the `.env` file's other variables, such as providers' keys."""
     values = read_env_file(home) | {name: value for name, value in os.environ.items() if value}
     known = list(map(variable, Config._fields))
     for name, value in values.items():
@@ -167,7 +167,7 @@ def redact_own_keys(text: str) -> str:
 
 
 def workspace_folder(home: str, chosen: Config) -> Path:
-    """Create and return the folder that the tools work in. A relative setting is taken from the home."""
+    """Create and return the folder that the assistant's tools work in. Raises if it would contain the keys."""
     named = os.path.expanduser(os.path.expandvars(chosen.workspace))
     path = Path(home, named).resolve() if named else folder(home).resolve() / "workspace"
     if folder(home).resolve().is_relative_to(path):
@@ -177,12 +177,12 @@ def workspace_folder(home: str, chosen: Config) -> Path:
 
 
 def for_guest(chosen: Config) -> Config:
-    """Return the settings without those that open the owner's folder or private network."""
+    """Return the settings for a guest: without the owner's working folder, allowed hosts and shell network."""
     return chosen._replace(workspace="", allowed_hosts=(), shell_network=False)
 
 
 def tool_context(home: str, chosen: Config) -> ToolContext:
-    """Build the tools' context from the settings. A caller that has a user replaces `approve` and `send_file`."""
+    """Create the tools' folders and return their context, whose `approve` and `send_file` refuse until replaced."""
 
     async def refuse(*_: object) -> NoReturn:
         raise Invalid("There is no user to ask, or to send a file to.")

@@ -12,7 +12,7 @@ from eunoe.system import clock
 COMMAND = "confirm"
 _EXPIRY = clock.HOUR
 _MAX_LENGTH = 3000  # characters, so that the text and its command are one Telegram message
-_MAX_PER_TURN = 3
+_MAX_AT_ONCE = 3  # in one exchange
 _CarryOut = Callable[[], Awaitable[object]]  # makes the change, and tells the user
 
 
@@ -23,23 +23,23 @@ class Confirmations:
         self._services, self._chat = services, chat
         self._waiting: dict[str, tuple[_CarryOut, float]] = {}  # by code, with the time at which each expires
         self._confirmed: list[_CarryOut] = []
-        self._in_this_turn = 0
+        self._in_this_exchange = 0
 
     @property
     def is_busy(self) -> bool:
         return bool(self._confirmed)
 
-    def begin_turn(self) -> None:
-        self._in_this_turn = 0
+    def begin_exchange(self) -> None:
+        self._in_this_exchange = 0
 
     def propose(self, reason: str, text: str, change: _CarryOut) -> str:
-        """Ask the user to confirm a change, and return the tool's result that tells the model so."""
+        """Show the user `text` with a code that confirms `change`, and return the tool result that says it waits."""
         shown = shell_approval.escape_invisible(text)
         if len(shown) > _MAX_LENGTH:
             raise Invalid(f"{reason} So the user must confirm this, and it is too long to show. Shorten it.")
-        if self._in_this_turn >= _MAX_PER_TURN:
-            raise Invalid(f"{reason} The user already has {_MAX_PER_TURN} changes to confirm. Wait for them.")
-        self._in_this_turn += 1
+        if self._in_this_exchange >= _MAX_AT_ONCE:
+            raise Invalid(f"{reason} The user already has {_MAX_AT_ONCE} changes to confirm. Wait for them.")
+        self._in_this_exchange += 1
         self._drop_expired()
         code = secrets.token_hex(3)
         self._waiting[code] = change, clock.now() + _EXPIRY

@@ -1,4 +1,4 @@
-"""One user's conversation with the assistant. It is kept in history, so what is erased there leaves the prompt."""
+"""One user's conversation and its compaction. It is kept in history, so what is erased there leaves the prompt."""
 
 import asyncio
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from pydantic_ai.messages import ToolCallPart
 from eunoe.assistant import foreign_text, memory, state
 from eunoe.assistant.loop import journal, system_prompts
 from eunoe.assistant.loop.journal import Journal
-from eunoe.assistant.loop.models import Models
+from eunoe.assistant.loop.model_requests import Models
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError
 from eunoe.history import browse, recording, retention
@@ -45,7 +45,7 @@ class Conversation:
         self._compacting, self._mark = asyncio.Lock(), f"compacted {chat}"
 
     async def past(self) -> PastTurns:
-        """Return the summary and the turns since the last compaction."""
+        """Return the summary and the turns since the last compaction, first deleting any expired summary."""
         after = state.get_mark(self._db, self._mark)
 
         def read() -> tuple[list[Turn], int, float]:
@@ -65,7 +65,7 @@ class Conversation:
         return PastTurns(summary, turns, after, bool(summary and is_foreign))
 
     async def start_afresh(self) -> None:
-        """Take every turn and the summary out of the prompt. The turns stay in history."""
+        """Delete the summary, and leave every turn so far out of later prompts. The turns stay in history."""
         async with self._compacting:
             turns = (await self.past()).turns
             with self._db.write():
@@ -74,7 +74,7 @@ class Conversation:
                     state.set_mark(self._db, self._mark, turns[-1].id)
 
     async def record(self, steps: Journal, *, is_foreign: bool) -> None:
-        """Add a finished turn's messages, reply and calls with an effect to history. Adding it twice is harmless."""
+        """Add a finished exchange to history: its messages, its tool calls with side effects, and the reply."""
         end = steps.steps[-1]
         skipped = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
         received = [(USER if step.role == "user" else step.label, step) for step in steps.with_role("user", "event")]
@@ -94,7 +94,7 @@ class Conversation:
         await asyncio.to_thread(write)
 
     async def compact(self, *, force: bool = False) -> bool:
-        """Replace the older turns in the prompt with a summary. Return False if there were none to replace."""
+        """Summarise older turns out of the prompt; with `force`, even if the model fails. Return False if none."""
         was_under_way = self._compacting.locked()
         async with self._compacting:
             if was_under_way:

@@ -30,7 +30,7 @@ def is_foreign_turn(turn: Turn) -> bool:
 
 
 def in_steps(db: Database, steps: Journal, outside_tools: Collection[str]) -> bool:
-    """Return whether a message, an event or a tool's result in this turn holds text that the user did not write."""
+    """Return whether this exchange holds text that the user did not write, such as a result of `outside_tools`."""
     if steps.with_role("foreign"):
         return True
     unanswered = steps.unanswered()

@@ -94,10 +94,10 @@ def _move_conversation(home: str, user: int) -> None:
 
 
 def _move_memories(here: Workspace, guest: Workspace, theirs: list[_Exchange]) -> None:
-    """Move the personal memories that a guest's exchanges record the saving of, deleted ones too.
+    """Copy to a guest's home the personal memories saved in their conversation, and erase them from the owner's.
 
-    The guest gets only the text that was written in those exchanges. A memory that the owner has since rewritten, or
-    has had saved in the same words, is the owner's as well, and stays.
+    The guest gets only the text that was written in their own exchanges. A memory that the owner has since rewritten,
+    or has had saved in the same words, is the owner's as well, and is not erased.
     """
     owners_calls = "\n".join(each.calls for each in _exchanges(latest(here, memory.SESSION, 0, -1)))
     ids = here.db.column("SELECT id FROM memories WHERE scope = 'personal' AND host = ?", confidential.HOST)

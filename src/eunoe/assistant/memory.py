@@ -42,7 +42,7 @@ _MAX_QUERY, _SCORE_MARGIN = 1000, 0.12  # characters; how far behind the first a
 
 @contextmanager
 def open_workspace(home: str, origin: Origin = "agent") -> Iterator[Workspace]:
-    """Open the assistant's workspace. The brainstem starts the due jobs, so that no backup precedes a guest's move."""
+    """Open the store as the assistant, starting no background job: no backup may precede moving guests' data out."""
     folder, project, host = str(config.folder(home)), confidential.PROJECT, confidential.HOST
     with closing(Database(home)) as db:
         yield access.open_workspace(db, folder, project=project, origin=origin, host=host, start_jobs=False)
@@ -61,7 +61,7 @@ def share(home: str, number: str) -> str:
 
 
 def block_budget(context_tokens: int) -> int:
-    """Return how many bytes the pinned blocks may take in a prompt: at most a third of the context."""
+    """Return how many bytes the assistant's pinned files may take in a prompt: about a third of the context at most."""
     return min(MAX_BYTES, context_tokens)
 
 
@@ -103,7 +103,7 @@ def inline_code(text: str) -> str:
 
 
 def recall(here: Workspace, message: str, compacted: int) -> str:
-    """Search memories and already compacted turns for a message, and render the good matches for the prompt."""
+    """Render for the prompt the memories that match a message, and matching old turns up to the id `compacted`."""
     message = message[:_MAX_QUERY].strip()
     if not message or prompt_kinds.is_chatter(message):
         return ""
@@ -126,7 +126,7 @@ def _recall_memories(here: Workspace, message: str) -> list[str]:
 
 
 def _recall_turns(here: Workspace, message: str, compacted: int) -> list[str]:
-    """Search the compacted turns, and render those that share at least half of the message's words."""
+    """Render the best turns, up to the id `compacted`, whose snippets hold half or more of the message's words."""
 
     def stems(text: str) -> set[str]:
         return set(terms.stems(terms.without_stopwords(terms.words(text))))

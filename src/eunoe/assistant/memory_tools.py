@@ -56,7 +56,7 @@ def read_actions(home: str) -> list[Action]:
 
 
 class WriteTools:
-    """The tools that change one user's memories and blocks. They are shielded, so a stopped turn still reports them."""
+    """The tools that change one user's memories and blocks, and tell the user or ask for confirmation first."""
 
     def __init__(
         self, services: Services, chat: int, confirmations: Confirmations, has_foreign_text: Callable[[], bool]
@@ -107,7 +107,7 @@ class WriteTools:
         return result
 
     def _announce(self, notice: str, command: str) -> None:
-        """Tell the user of a change. A guest gets no command, since `eunoe` would run it on the owner's memories."""
+        """Send the user a notice of a change. Only the owner also gets `command`, which undoes or shows it."""
         self._services.outbox.put(self._chat, f"{notice} {command}" if self._chat == users.OWNER else notice)
 
 

@@ -58,7 +58,7 @@ class Outbox:
         self._bus.notify()
 
     def next(self, chat: int) -> OutboundMessage | None:
-        """Return the message that may be sent now, if any. Replies go before notices."""
+        """Return the queued message that may be sent now, if any. Replies go before unasked, rate-limited notices."""
         now, sent = clock.now(), self._notices_sent(chat)
         may_notify = len(sent) < NOTICES_A_DAY and now - max(sent, default=0) >= BETWEEN_NOTICES
         sql = """SELECT * FROM outbox WHERE chat = ? AND (NOT is_notice OR ? AND created_at > ?)

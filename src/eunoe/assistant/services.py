@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eunoe.assistant.agenda import Agenda
 from eunoe.assistant.bus import Bus
 from eunoe.assistant.config import Config
-from eunoe.assistant.loop.models import Models
+from eunoe.assistant.loop.model_requests import Models
 from eunoe.assistant.outbox import Outbox
 from eunoe.errors import EunoeError
 from eunoe.store import faults

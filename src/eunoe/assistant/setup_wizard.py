@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from eunoe import settings
-from eunoe.assistant import config, readiness
+from eunoe.assistant import config, startup_checks
 from eunoe.errors import Invalid
 from eunoe.llm import choice
 
@@ -19,7 +19,7 @@ Ask = Callable[[str, str | None, str, Check, bool], str]
 def configure(
     home: str, ask: Ask, model: str | None, base_url: str | None, users: str | None, time_zone: str | None
 ) -> tuple[choice.ModelChoice, bool]:
-    """Ask for the assistant's settings and save them, all or none. Return its model, and whether it has a bot."""
+    """Ask for the assistant's settings and save them if all are valid. Return its model, and whether it has a bot."""
     for name, value in config.read_env_file(home).items():  # unchecked, since a wrong one is corrected here
         os.environ[name] = os.environ.get(name) or value
     chosen, values = settings.load(home), dict[str, str]()
@@ -47,7 +47,7 @@ def configure(
     if (main := choice.main(chosen)).provider not in choice.CLIENTS:
         for variable in [name for name in main.key_variables if os.environ.get(name)][:1] or main.key_variables[:1]:
             ask_variable(f"API key for {main.provider}", variable, is_secret=True)
-    readiness.choose_models(chosen)
+    startup_checks.choose_models(chosen)
     has_bot = bool(ask_variable("Bot token from @BotFather, or nothing for no Telegram", config.TOKEN, is_secret=True))
     if has_bot:
         ask_variable("Allowed users' numbers, yours first (@userinfobot tells it)", config.ALLOWED, users)

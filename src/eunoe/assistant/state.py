@@ -106,7 +106,7 @@ def redact(text: str) -> str:
 
 
 def get_mark(db: Database, name: str, default: Any = 0) -> Any:
-    """Return a named JSON value from the `marks` table."""
+    """Return a named value of the assistant's stored state, or `default` if it was never set."""
     value = db.value("SELECT value FROM marks WHERE name = ?", name)
     return default if value is None else json.loads(value)
 

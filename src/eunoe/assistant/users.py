@@ -25,14 +25,14 @@ def guest_home(home: str, user: int) -> str:
 
 
 def prepare_guest_home(home: str, user: int) -> str:
-    """Make a guest's home if need be, give it the owner's settings, and return it."""
+    """Create a guest's home if need be, overwrite its settings with the owner's, and return its path."""
     place = guest_home(home, user)
     disk.write(settings.path(place), disk.read(settings.path(home)))
     return place
 
 
 def owner(home: str, chosen: Config) -> int:
-    """Return the owner's Telegram number. It is recorded the first time, and then only the setting changes it."""
+    """Return the owner's Telegram number: from the setting, else as recorded, else guessed. Records the result."""
     path = str(config.folder(home) / "owner")
     recorded = disk.read(path).strip()
     if recorded and not chosen.owner:
@@ -55,7 +55,7 @@ def _first_owner(home: str, chosen: Config) -> int:
 
 
 def _last_writer(home: str, chosen: Config, candidates: list[int]) -> int | None:
-    """Return which candidate last wrote in the owner's conversation, by matching version 0.1.0's message digests."""
+    """Return which of these Telegram users last wrote in the owner's conversation, or None if that is unknown."""
     with closing(state.connect(home)) as db:
         received = set(db.column("SELECT id FROM updates"))
     if not received:

@@ -6,7 +6,7 @@ import sys
 import click
 
 from eunoe import settings
-from eunoe.assistant import config, readiness
+from eunoe.assistant import config, startup_checks
 from eunoe.assistant.setup_wizard import EXAMPLE_MODEL, Check, configure
 from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
@@ -56,9 +56,9 @@ def run() -> None:
     """Serve Telegram until it is stopped."""
     home = disk.locate_home()
     chosen = config.load(home)
-    readiness.require_telegram(home, chosen)
-    readiness.choose_models(settings.load(home))
-    with readiness.instance_lock(home):
+    startup_checks.require_telegram(home, chosen)
+    startup_checks.choose_models(settings.load(home))
+    with startup_checks.instance_lock(home):
         from eunoe.assistant.frontends import telegram
 
         asyncio.run(telegram.serve(home, chosen, lambda line: output.answer({"log": line}, line)))
@@ -74,8 +74,8 @@ def chat() -> None:
     permissions.require_user(None, "talk to their assistant")  # it would reveal confidential memories to an agent
     home = disk.locate_home()
     chosen = config.load(home)
-    readiness.choose_models(settings.load(home))
-    with readiness.instance_lock(home):
+    startup_checks.choose_models(settings.load(home))
+    with startup_checks.instance_lock(home):
         from eunoe.assistant.frontends import terminal
 
         asyncio.run(terminal.serve(home, chosen, show, output.note))

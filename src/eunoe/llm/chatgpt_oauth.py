@@ -16,7 +16,7 @@ from pydantic_ai.exceptions import ModelAPIError, UserError
 from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTCredentials, OpenAIChatGPTOAuthFlow
 
 from eunoe.errors import Invalid, Unavailable
-from eunoe.llm import chatgpt, chatgpt_account
+from eunoe.llm import chatgpt_account, chatgpt_provider
 from eunoe.llm.answers import error_detail
 from eunoe.llm.chatgpt_account import SIGN_IN, Account
 from eunoe.text import display
@@ -28,7 +28,7 @@ _Print = Callable[[str], None]
 
 
 async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Print, *, is_new: bool) -> Account:
-    """Sign in through the browser and save the account. From another machine, the user pastes the redirect's URL."""
+    """Sign in to ChatGPT through the browser, or with a redirect URL that is `pasted`, and save the account."""
     with chatgpt_account.locked(home):
         before = chatgpt_account.load(home)
         if not before.host_id:
@@ -53,14 +53,14 @@ async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Pr
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-    after = Account(before.host_id, given.client_id, _email(given), chatgpt.to_tokens(given))
+    after = Account(before.host_id, given.client_id, _email(given), chatgpt_provider.to_tokens(given))
     with chatgpt_account.locked(home):
         chatgpt_account.save(home, after)
     return after
 
 
 async def _from_paste(flow: OpenAIChatGPTOAuthFlow, urls: AsyncIterator[str], note: _Print) -> OpenAIChatGPTCredentials:
-    """Finish the sign-in from the first pasted URL that belongs to it."""
+    """Exchange the code in the first pasted URL of this sign-in for credentials. Without one, wait for ever."""
     async for line in urls:
         if not line.strip():
             continue
@@ -75,7 +75,7 @@ async def _from_paste(flow: OpenAIChatGPTOAuthFlow, urls: AsyncIterator[str], no
 
 
 def sign_out(home: str) -> bool:
-    """Delete the tokens, and return whether OpenAI has also revoked them."""
+    """Delete the stored ChatGPT tokens, ask OpenAI to revoke them, and return whether it did."""
     with chatgpt_account.locked(home):
         before = chatgpt_account.load(home)
         chatgpt_account.save(home, Account(before.host_id, before.client_id))
@@ -97,6 +97,6 @@ def _free_port() -> int:
 
 
 def _email(given: OpenAIChatGPTCredentials) -> str:
-    """Return the address in the id token, which the OAuth flow has already verified."""
+    """Return the email address in the id token, which the OAuth flow has already verified."""
     claims = json.loads(base64.urlsafe_b64decode((given.id_token or "").split(".")[1] + "==="))
     return display.line(str(claims.get("email") or ""), 100)

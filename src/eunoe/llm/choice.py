@@ -45,7 +45,7 @@ class ModelChoice(NamedTuple):
 
 
 def parse(name: str) -> ModelChoice:
-    """Parse a name such as `provider:model` or `claude`."""
+    """Parse a model's name, such as `provider:model` or `claude`. Raises `Invalid` for an unknown provider."""
     provider, _, model = (part.strip() for part in name.partition(":"))
     provider = _ALIASES.get(provider.lower(), provider.lower())
     if model.startswith("-") or not (provider in CLIENTS or (provider in _PROVIDERS and model)):

@@ -53,7 +53,7 @@ def ask_codex(choice: ModelChoice, question: Question) -> Answer:
 
 
 def _run(choice: ModelChoice, arguments: list[str], given: str) -> tuple[dict[str, Any], str]:
-    """Run the program, and return its last event of each type and its last line of stderr."""
+    """Run `claude` or `codex` on the input `given`. Return its last JSON event of each type, and last stderr line."""
     command = [shutil.which(choice.provider) or choice.provider, *arguments]
     if choice.model:
         command += ["--model", choice.model]

@@ -6,7 +6,7 @@ from eunoe.llm.choice import ModelChoice
 
 
 def ask(model: ModelChoice, question: Question) -> Answer:
-    """Ask a model, raising `Unavailable` on any failure. Unreported tokens are estimated, so that a cap holds."""
+    """Ask a model one question and return its answer, with token counts estimated where it reports none."""
     choice.require_ready(model)
     if model.provider == "claude":
         answer = cli_models.ask_claude(model, question)

@@ -78,7 +78,7 @@ def _is_out_of_credit(error: exceptions.ModelAPIError) -> bool:
 
 
 def build_model(choice: ModelChoice) -> Model:
-    """Build the pydantic-ai model for a choice, with retries. Use it inside `translate_errors`."""
+    """Build the pydantic-ai model for the chosen provider and name, with retries. Use it inside `translate_errors`."""
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
     return _RetryingModel(_provider_model(choice, choice.key or "none", choice.base_url or None))
 
@@ -109,9 +109,9 @@ def _provider_model(choice: ModelChoice, key: str, url: str | None) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     if choice.provider == PLAN:
-        from eunoe.llm import chatgpt
+        from eunoe.llm import chatgpt_provider
 
-        return OpenAIResponsesModel(choice.model, provider=chatgpt.Provider(disk.locate_home()))
+        return OpenAIResponsesModel(choice.model, provider=chatgpt_provider.Provider(disk.locate_home()))
     provider = OpenAIProvider(api_key=key, base_url=url, http_client=http)
     provider.client.max_retries = 0
     kind = OpenAIChatModel if _uses_chat_completions(choice) else OpenAIResponsesModel

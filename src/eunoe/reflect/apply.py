@@ -37,7 +37,7 @@ def transaction(workspace: Workspace) -> Iterator[None]:
 
 @contextmanager
 def savepoint(db: Database, *, keep: bool = True) -> Iterator[None]:
-    """Roll back the block if it raises `Invalid`, or in any case unless `keep`."""
+    """Run the block in an SQL savepoint, which is rolled back if it raises `Invalid` or `keep` is false."""
     db.run("SAVEPOINT attempt")
     try:
         yield
@@ -48,7 +48,7 @@ def savepoint(db: Database, *, keep: bool = True) -> Iterator[None]:
 
 
 def record_decisions(workspace: Workspace, run: int, decisions: Sequence[Decision]) -> None:
-    """Store a run's proposals and apply them, inside `transaction`. One that needs approval is only tried out."""
+    """Store a run's proposed edits and apply the accepted ones. One that needs approval is tried and rolled back."""
     for edit, state, why, speaker, memories, _ in decisions:
         seen = json.dumps({each.id: each.digest for each in memories})
         fields = {"state": state, "why": why, "speaker": speaker, "memories": seen, "created_at": clock.now()}
@@ -59,7 +59,10 @@ def record_decisions(workspace: Workspace, run: int, decisions: Sequence[Decisio
 
 
 def apply_proposal(workspace: Workspace, id: int, edit: Edit, *, keep: bool = True) -> None:
-    """Apply a proposal inside `transaction`, or mark it refused with the reason."""
+    """Make a proposed edit and mark it applied, or else refused. A file edit is only checked and queued.
+
+    Call it inside `transaction`. Unless `keep`, a success is rolled back, and only a refusal is recorded.
+    """
     db, seen = workspace.db, run_log.undo_data(workspace.db, id)[0]
     try:
         with savepoint(db, keep=keep):

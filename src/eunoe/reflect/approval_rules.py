@@ -100,7 +100,7 @@ def _find_quote(edit: Edit, prompt: ModelPrompt, touched: list[Memory]) -> _Sour
 
 
 def _limit_to_evidence(edit: Edit, source: _Source) -> Edit:
-    """Normalise an edit's verdict, path, type and scope. Only the user's words may make a pattern or a wider scope."""
+    """Normalise an edit's verdict, path, type or scope. Type `pattern` and a wider scope need the user's own words."""
     if isinstance(edit, Judge):
         return replace(edit, verdict=verdicts.parse(edit.verdict))
     if isinstance(edit, File):
@@ -160,7 +160,7 @@ def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sou
 
 
 def _check_rule(edit: Edit, prompt: ModelPrompt, source: _Source) -> str:
-    """Return why a rule that quotes the user still needs their approval, or "" if it keeps to their words."""
+    """Return why an edit to a standing rule needs approval though it quotes the user, or "" if it is faithful."""
     if not grounding.contains(grounding.surely_typed(source.own), edit.quote):
         return "Its quote is deep in a long prompt, and may have been pasted."
     if not grounding.is_asserted(edit.quote, source.own):

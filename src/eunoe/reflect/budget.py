@@ -56,15 +56,12 @@ def require(here: Workspace, tokens: int) -> None:
 
 
 def failures(here: Workspace) -> int:
-    """Count the reflection runs that have failed since the last success."""
+    """Count the reflection runs that have failed since the last one in which a model's answer was usable."""
     worked = "SELECT coalesce(max(id), 0) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
 
 def back_off(here: Workspace, *, until: float = 0, announced: str = "") -> None:
-    """Pause background reflection `until` a time, or else for twice as long after each failed run in a row.
-
-    The backoff's cause is the failure that was `announced` to the user, and stays until a run succeeds.
-    """
+    """Pause background reflection `until` a time, or else twice as long per failed run. `announced` is the cause."""
     backoff, key = jobs.REFLECT.backoff, reflection_queue.backoff_key(here.settings)
     backoff.record(here.home, announced or backoff.cause(here.home), times=failures(here), until=until, key=key)

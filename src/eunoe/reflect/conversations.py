@@ -55,7 +55,7 @@ def waiting(here: Workspace, *, everywhere: bool = False) -> list[Conversation]:
 
 
 def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
-    """Start tracking recent sessions, and return those with unread turns together with the inbox."""
+    """Start tracking this project's recent sessions (or all projects'). Return those unread or in the inbox."""
     own = "active_at > ? AND host != '' AND (? OR project_id = ?)"
     values = clock.now() - _RECENT, everywhere, here.project and here.project.id
     with here.db.write(durable=False):
@@ -65,7 +65,10 @@ def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
 
 
 def advance(db: Database, conversation: Conversation, bookmark: object, marks: list[str], until: float | None) -> None:
-    """Store a conversation's new bookmark and the turns read. `until` is when reading began, if it reached the end."""
+    """Store how far a conversation has been read, mark the turns `marks` as read, and reset its failure count.
+
+    `until` is when reading began, if it reached the end. Unless it was queued later, it then leaves the inbox.
+    """
     db.run_many("INSERT OR IGNORE INTO reflected VALUES (?, ?)", [(mark, clock.now()) for mark in marks])
     sql = """UPDATE conversations SET bookmark = ?2, moves = moves + 1, failures = 0, read_at = coalesce(?3, read_at),
                  reason = iif(?3 >= waiting_at, NULL, reason),

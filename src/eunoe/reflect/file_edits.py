@@ -36,7 +36,7 @@ def _to_file_edit(workspace: Workspace, edit: File) -> editing.FileEdit:
 
 
 def write_pending(db: Database) -> None:
-    """Commit to the memory files every edit that is recorded as `writing`, and record the outcome."""
+    """Commit each queued edit of reflection's to the memory files, and mark it applied or refused."""
     if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
         return
     with run_locks.lock(db.home, run_locks.FILE_EDITS):
@@ -73,6 +73,6 @@ def _reason(proposal: Proposal) -> str:
 
 
 def _find_commit(workspace: Workspace, proposal: Proposal, reason: str) -> str | None:
-    """Return the memory files' commit with this reason, if it is newer than the proposal: a restore reuses ids."""
+    """Return the memory files' recent commit whose message is `reason`, unless it is older than the proposal."""
     recent = git_log.entries(VisibleFiles(workspace, agent=""), _COMMITS_SEARCHED)
     return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

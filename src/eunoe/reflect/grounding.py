@@ -49,7 +49,7 @@ def own_words(prompt: str) -> str:
 
 
 def surely_typed(own: str) -> str:
-    """Return a prompt with the middle cut out if it is long, since that part was more likely pasted than typed."""
+    """Return the user's text with the middle cut out if it is long, since that was more likely pasted than typed."""
     return own if len(own) <= 3 * _TYPED else f"{own[:_TYPED]}{GAP}{own[-_TYPED:]}"
 
 
@@ -81,13 +81,13 @@ def has_negation(text: str) -> bool:
 
 
 def with_sentence(quote: str, own: str) -> str:
-    """Return the quote joined with the sentences in which it starts, since a "never" may come just before it."""
+    """Return the quote plus each sentence of the text `own` with its first two words, in case "never" precedes it."""
     first_words = " ".join(quote.split()[:2])
     return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if contains(each, first_words))])
 
 
 def is_asserted(quote: str, own: str) -> bool:
-    """Return whether the user stated the quote, and did not only ask about it or cite it."""
+    """Return whether the user's text `own` states the quote outside any question or quotation marks."""
     sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", own)
     stated = " ".join(GAP if each.rstrip().endswith(("?", "？")) else each for each in sentences)
     cited = re.findall(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»', own)

@@ -43,7 +43,7 @@ def unread(here: Workspace, session: str) -> tuple[Conversation, Batch]:
 
 
 def approve(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
-    """Apply edits that wait for approval, by default all of this project's. One whose memory has changed is refused."""
+    """Apply these waiting edits, or else all of this project's, and return each as applied or refused."""
     db, done = here.db, []
     for id, _, session, *_ in _find_proposals(here, ids):
         if conversation := conversations.find(db, session):
@@ -72,7 +72,7 @@ def drop(here: Workspace, sessions: Sequence[str]) -> list[str]:
 
 
 def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tuple[int, list[Run]]:
-    """Save what trigger phrases mark in waiting conversations, with no model. Return their count, and the runs."""
+    """Save what trigger phrases mark in waiting conversations, and mark them read. Return their count and the runs."""
     runs = []
     with runner.exclusive(here.db, progress):
         chosen = [each for each in _find_conversations(here, sessions) if each.is_readable(here)]
@@ -92,7 +92,7 @@ def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tup
 
 
 def _triggered_edits(turn: UnreadTurn, custom: str) -> Iterator[Decision]:
-    """Yield a new memory for each trigger phrase in a turn. As in a hook, only one at a prompt's start makes a rule."""
+    """Yield a proposed memory for each trigger phrase or key learning in a turn. `custom` has the user's triggers."""
     command = triggers.find_in_prompt(turn.whole, custom) if turn.speaker == USER else None
     if turn.speaker == USER:
         captures = [*filter(None, [command]), *triggers.find_in_document(grounding.own_words(turn.whole), custom)]

@@ -59,7 +59,7 @@ class ModelPrompt(NamedTuple):
 
 
 def compose(workspace: Workspace, turns: list[UnreadTurn], room: int) -> ModelPrompt:
-    """Build reflection's prompt from these turns, with related memories in half of `room` and files in a quarter."""
+    """Build reflection's prompt from these turns, plus memories in half of `room` characters and files in a quarter."""
     pending = pairs.recent(workspace, limit=_PAIRS)
     paired = read.get_many(workspace.db, [id for pair in pending for id in (pair.from_id, pair.to_id)])
     related = _related(workspace, turns)
@@ -101,7 +101,7 @@ def _related(workspace: Workspace, turns: list[UnreadTurn]) -> list[tuple[Memory
 
 
 def _files(visible: VisibleFiles, room: int) -> tuple[dict[str, str], list[object]]:
-    """Return the text shown of each memory file, and the prompt's lines. Only pinned files show their text."""
+    """Return each memory file's text (empty unless pinned) and prompt line, for those that fit `room` characters."""
     shown, lines = {}, list[object]()
     for found in sorted(visible.documents(), key=lambda found: not file_paths.is_pinned(found.path)):
         text = found.body if file_paths.is_pinned(found.path) else ""

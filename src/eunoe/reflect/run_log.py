@@ -80,7 +80,7 @@ def proposals(db: Database, where: str, *values: Any) -> list[Proposal]:
 
 
 def undo_data(db: Database, id: int) -> tuple[dict[int, str], dict[str, Any]]:
-    """Return the digests of a proposal's memories by id, and what undoing it needs."""
+    """Return the text digest of each memory that a proposed edit touches, by id, and the data for undoing the edit."""
     memories, undoing = db.row("SELECT memories, undoing FROM proposals WHERE id = ?", id) or ("{}", "{}")
     return {int(number): digest for number, digest in json.loads(memories).items()}, json.loads(undoing)
 

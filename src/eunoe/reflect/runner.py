@@ -9,19 +9,10 @@ from eunoe.llm.answers import Answer, Question, TooLong, Unanswered
 from eunoe.llm.choice import ModelChoice
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import (
-    apply,
-    budget,
-    conversations,
-    file_edits,
-    grounding,
-    model_prompt,
-    run_locks,
-    run_log,
-    unread_turns,
-)
+from eunoe.reflect import apply, budget, conversations, file_edits, model_prompt, run_locks, run_log, unread_turns
 from eunoe.reflect.approval_rules import Decision, decide
 from eunoe.reflect.edits import UnusableAnswer, parse_answer
+from eunoe.reflect.grounding import is_quotable
 from eunoe.reflect.model_prompt import ModelPrompt
 from eunoe.reflect.run_log import Run
 from eunoe.reflect.unread_turns import Batch
@@ -38,7 +29,7 @@ _ALL_BASELESS = "None of the model's edits stood on what was said. If that goes 
 def reflect_now(
     here: Workspace, progress: Progress, *, everywhere: bool = False, dry_run: bool = False
 ) -> tuple[list[Run], EunoeError | None]:
-    """Reflect on recent conversations, even if reflection is off or paused. Return the runs, and what stopped them."""
+    """Reflect on recent conversations, even if reflection is off or paused. Return the runs, and any error."""
     if not here.settings.capture_prompts:
         raise Invalid("capture_prompts is off, so no conversation is read. `eunoe config set capture_prompts on`.")
     if cause := opt_out.off_reason(here.home, here.place.folder):
@@ -59,7 +50,7 @@ def reflect_now(
 
 @contextmanager
 def exclusive(db: Database, progress: Progress = no_progress) -> Iterator[None]:
-    """Hold the reflection lock for the block, first cleaning up after any run that crashed."""
+    """Hold the reflection lock, first failing crashed runs, finishing their file edits and pruning the old log."""
     with run_locks.lock(db.home, run_locks.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
         with db.write(durable=False):
             db.run("UPDATE reflections SET outcome = 'failed', failure = 'It was cut short.' WHERE outcome = 'running'")
@@ -69,9 +60,10 @@ def exclusive(db: Database, progress: Progress = no_progress) -> Iterator[None]:
 
 
 def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Iterator[Run]:
-    """Reflect on a session's unread turns, inside `exclusive`, and yield each run.
+    """Have a model propose edits from a session's unread turns, apply those accepted, and yield each batch's run.
 
-    A failed run is yielded before its error is raised. A dry run reads only the first batch.
+    Call it inside `exclusive`. A failed run pauses reflection, and is yielded before its error is raised. A dry run
+    reads only the first batch. A conversation that may not be read is dropped from the inbox.
     """
     room = model_prompt.ROOM
     while conversation := conversations.find(db, session):
@@ -87,7 +79,7 @@ def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Ite
             with db.write(durable=False):
                 conversations.count_failure(db, conversation)  # so that the others go first
             raise
-        if any(grounding.is_quotable(turn.text) for turn in batch.turns):
+        if any(is_quotable(turn.text) for turn in batch.turns):
             prompt = model_prompt.compose(workspace, batch.turns, room)
             worst_case = prompt.question.tokens + prompt.question.max_tokens
             if worst_case > workspace.settings.reflect_daily_tokens and room > _MIN_ROOM:
@@ -167,7 +159,7 @@ def _dry_run(workspace: Workspace, run: int, decisions: list[Decision], is_valid
 def commit(
     workspace: Workspace, batch: Batch, run: int | None, decisions: list[Decision], prompt: ModelPrompt | None = None
 ) -> bool:
-    """Store a batch's edits, run record and bookmark in one transaction. Return False if the batch is out of date."""
+    """Apply the edits for a batch of turns and mark it as read. If it is out of date, fail the run and return False."""
     db = workspace.db
     with apply.transaction(workspace):
         if not _is_still_valid(workspace, batch, prompt):
@@ -184,7 +176,7 @@ def commit(
 
 
 def _is_still_valid(workspace: Workspace, batch: Batch, prompt: ModelPrompt | None) -> bool:
-    """Return whether nothing that the model was shown has been dropped or erased while it was answering."""
+    """Return whether the conversation's bookmark is unmoved, and no turn or memory in the prompt has been erased."""
     now = conversations.find(workspace.db, batch.conversation.session)
     if not now or now.moves != batch.conversation.moves:
         return False

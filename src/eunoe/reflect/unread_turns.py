@@ -70,7 +70,7 @@ class UnwantedTurns:
         return not self._is_quote(turn.whole, turn.created_at)
 
     def _find_start(self, folder: str) -> float:
-        """Return the time after which turns from this folder may be read."""
+        """Return the time after which reflection may read turns from this folder, or infinity if it may read none."""
         workspace = self._workspace
         folder = folder if os.path.isabs(folder) else workspace.place.folder
         if not workspace.settings.capture_prompts or opt_out.off_reason(workspace.home, folder):
@@ -88,12 +88,9 @@ class UnwantedTurns:
 
 
 def unread(workspace: Workspace, conversation: Conversation, room: int) -> Batch:
-    """Return the oldest unread turns that fit in about `room` characters."""
-    turn_filter, bookmark, read_at = (
-        UnwantedTurns(workspace, conversation),
-        json.loads(conversation.bookmark),
-        clock.now(),
-    )
+    """Return a conversation's oldest turns that reflection may read and has not, up to about `room` characters."""
+    turn_filter = UnwantedTurns(workspace, conversation)
+    bookmark, read_at = json.loads(conversation.bookmark), clock.now()
     taken, left = dict[str, UnreadTurn](), room
     for step in _steps(workspace, conversation, deepcopy(bookmark)):
         for said in step.said:

@@ -31,7 +31,7 @@ class _Tag(msgspec.Struct):
 
 
 async def review(services: Services, chat: int, turns: list[Turn]) -> None:
-    """Tag the user's new messages, and suggest a follow-up to the cortex for an urgent or recurring theme."""
+    """Have a model tag the user's new messages by theme, store the tags, and tell the cortex of pressing themes."""
     db, cursor = services.db, f"tagged {chat}"
     last, oldest = state.get_mark(db, cursor), clock.now() - clock.DAY
     fresh = [turn for turn in turns if turn.id > last and turn.created_at > oldest]

@@ -42,7 +42,7 @@ class Brainstem:
             await asyncio.sleep(_INTERVAL)
 
     async def check(self) -> None:
-        """Prune old state, alert the owner to low resources (and daily, to a damaged store), and start due jobs."""
+        """Prune old state, alert the owner to problems and start due jobs. Daily, verify stores and expire history."""
         services = self._services
         for each in self._everyone:
             state.prune(each.db)

@@ -1,4 +1,4 @@
-"""The cortex: the one actor that talks to the user."""
+"""The cortex: the one actor that talks to the user. An exchange is all its work from a message to the reply."""
 
 import asyncio
 import time
@@ -6,16 +6,15 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
-from eunoe.assistant import foreign_text, memory, memory_tools, state
+from eunoe.assistant import agenda_tools, foreign_text, memory, memory_tools, state
 from eunoe.assistant.actors.subagents import QUOTING_TOOLS, Subagents
-from eunoe.assistant.agenda import AgendaItem, Kind, Repeat
 from eunoe.assistant.bus import Mail, cortex_name
 from eunoe.assistant.confirmations import Confirmations
 from eunoe.assistant.conversation import MAX_TURNS, Conversation
 from eunoe.assistant.loop import system_prompts
 from eunoe.assistant.loop.journal import Journal
 from eunoe.assistant.loop.prompt import PromptInputs
-from eunoe.assistant.loop.tool_loop import Action, ToolLoop, TurnResult, action
+from eunoe.assistant.loop.tool_loop import Action, LoopResult, ToolLoop
 from eunoe.assistant.outbox import NOTICE_EXPIRY, Frontend
 from eunoe.assistant.services import Services
 from eunoe.errors import EunoeError
@@ -32,7 +31,7 @@ _MAX_BATCH = 4  # the longest wait for follow-ups, in multiples of `batch_second
 
 
 class Cortex:
-    """Runs one user's turns: takes their mail, runs the tool loop, replies, and records the turn in history."""
+    """Answers one user: takes their queued messages, runs the model and its tools, replies, and records history."""
 
     def __init__(
         self, services: Services, frontend: Frontend, chat: int, subagents: Subagents, tools: list[Action]
@@ -45,7 +44,8 @@ class Cortex:
         self.confirmations = Confirmations(services, chat)
         write_tools = memory_tools.WriteTools(services, chat, self.confirmations, self._has_foreign_text)
         self._actions = [*memory_tools.read_actions(services.home), *write_tools.actions()]
-        self._actions += [*self._agenda_tools(), *subagents.tools(), *tools]
+        self._actions += agenda_tools.actions(services, chat, self._has_foreign_text, self._record_foreign_text)
+        self._actions += [*subagents.tools(), *tools]
         self._must_stop, self._wants_compacting, self._wants_fresh_start = False, False, False
         self._blocks, self._recall, self._turn_count = "", ("", ""), 0
 
@@ -55,12 +55,12 @@ class Cortex:
         return bool(self._journal.steps) or has_mail or self._wants_fresh_start
 
     def start_afresh(self) -> None:
-        """Ask for the earlier turns to be dropped from the prompt, as soon as the present turn has ended."""
+        """Ask for the earlier conversation to be dropped from the prompt, once the reply under way is done."""
         self._wants_fresh_start = True
         self._services.bus.notify()
 
     def stop(self) -> None:
-        """Stop the present turn. Unread messages are kept for the next turn, marked as stopped."""
+        """Stop work on the present reply. Queued messages are kept, but are read only when a new one arrives."""
         bus = self._services.bus
         self._must_stop = bool(self._journal.steps and not self._journal.with_role("end"))
         with self._services.db.write():
@@ -72,18 +72,18 @@ class Cortex:
         bus.notify()
 
     async def run(self) -> None:
-        """Run a turn whenever there is mail or an unfinished one, until cancelled."""
+        """Answer queued messages, and finish an exchange that a restart interrupted, until cancelled."""
         while await self._services.bus.wait_for(lambda: self.is_busy):
             if self._wants_fresh_start and not self._journal.steps:
                 await self._start_afresh()
             elif not self._journal.with_role("end"):
-                await self._run_turn()
+                await self._run_exchange()
             if self._journal.steps:
-                await self._record_turn()
+                await self._record_exchange()
             self._services.bus.notify()
 
     async def compact_when_needed(self) -> None:
-        """Compact the conversation whenever it has grown too long. Runs beside the turns, so no reply waits."""
+        """Summarise older turns whenever the conversation grows too long. A task of its own, so no reply waits."""
         while await self._services.bus.wait_for(lambda: self._wants_compacting):
             self._wants_compacting = False
             with suppress(EunoeError):  # it is tried again when there is no room left
@@ -98,9 +98,9 @@ class Cortex:
         self._services.outbox.put(self._chat, reply)
         self._wants_fresh_start = False
 
-    async def _run_turn(self) -> None:
+    async def _run_exchange(self) -> None:
         models, self._blocks, self._recall = self._services.models, "", ("", "")
-        self.confirmations.begin_turn()
+        self.confirmations.begin_exchange()
         compact = partial(self._conversation.compact, force=True)
         tool_loop = ToolLoop(models, self._journal, self._actions, self._prompt_inputs, _MAX_ROUNDS, make_room=compact)
         tool_loop.answer_interrupted_calls()
@@ -127,8 +127,8 @@ class Cortex:
             self._must_stop = False
             typing.cancel()
 
-    async def _run_until_interrupted(self, tool_loop: ToolLoop) -> TurnResult | None:
-        """Run the tool loop to its result, or return None if the user writes again or says stop."""
+    async def _run_until_interrupted(self, tool_loop: ToolLoop) -> LoopResult | None:
+        """Run the tool loop and return its result, or cancel it and return None if the user writes or says stop."""
         bus, work = self._services.bus, asyncio.create_task(tool_loop.run())
         work.add_done_callback(lambda _: bus.notify())
         try:
@@ -152,7 +152,11 @@ class Cortex:
                 return
 
     def _take_mail(self, *, users: bool = True) -> None:
-        """Move waiting mail into the turn's journal. A suggestion gets a turn of its own, which is rate-limited."""
+        """Move queued messages into the exchange that the model sees; the user's own only if `users`.
+
+        Background actors' proposals to notify the user are deleted once expired. The others are taken only when no
+        exchange is under way and no other message would start one, and the rest then stay queued.
+        """
         bus = self._services.bus
         mails = [mail for mail in bus.waiting(self.name) if users or mail.channel != "user"]
         suggestions = [mail for mail in mails if mail.channel == "user_notify"]
@@ -188,7 +192,7 @@ class Cortex:
         return PromptInputs(instructions, (), (), past.summary, past.turns, recalled, self._services.config.zone)
 
     def _is_unasked(self) -> bool:
-        """Return whether this turn began with a background suggestion, so that its reply is a notice."""
+        """Return whether background work began this exchange, with no message of the user's or subagent's result."""
         if self._journal.with_role("user") or self._subagent_results():
             return False
         return self._journal.with_role("event")[0].label.split()[1] == "user_notify"
@@ -201,7 +205,7 @@ class Cortex:
         return foreign_text.in_steps(self._services.db, self._journal, self._outside_tools)
 
     def _record_foreign_text(self) -> None:
-        """Record in the journal that the model is shown foreign text, so that this outlasts a restart."""
+        """Store that the model has been shown text that the user did not write, in this exchange and ever."""
         if not self._journal.with_role("foreign"):
             with self._services.db.write():
                 self._journal.add("foreign")
@@ -228,7 +232,7 @@ class Cortex:
                 self._services.outbox.put(self._chat, reply, is_notice=self._is_unasked())
             self._journal.add("end", speaker, text)
 
-    async def _record_turn(self) -> None:
+    async def _record_exchange(self) -> None:
         try:
             await self._conversation.record(self._journal, is_foreign=self._has_foreign_text())
         except EunoeError as error:
@@ -245,42 +249,3 @@ class Cortex:
         turns = tokens["user"] + tokens["agent"] + tokens["event"]
         fixed = tokens["tools"] + tokens["instructions"] + tokens["summary"]
         return self._turn_count > 0 and turns > max(room * _COMPACT_AT - fixed, room * (1 - _COMPACT_AT))
-
-    def _agenda_tools(self) -> list[Action]:
-        agenda, chat = self._services.agenda, self._chat
-
-        def render_item(item: AgendaItem) -> str:
-            if item.is_foreign:
-                self._record_foreign_text()
-            return agenda.render(item)
-
-        def announce(verb: str, item: AgendaItem) -> str:
-            if self._has_foreign_text():  # which may be what asked for it
-                self._services.outbox.put(chat, f"I {verb} {memory.inline_code(agenda.render(item))}.")
-            return render_item(item)
-
-        async def agenda_add(
-            text: str, kind: Kind = "reminder", at: str = "", in_minutes: float = 0, repeat: Repeat = "never"
-        ) -> str:
-            """Set a reminder, sent to the user as written. Or a goal, which you think over in the background.
-
-            Args:
-                at: By the user's clock, as 2027-03-31T14:05. Or give in_minutes. A goal is reviewed daily by default.
-            """
-            if kind == "goal":
-                in_minutes = in_minutes or (0 if at else clock.DAY / clock.MINUTE)
-                repeat = "daily" if repeat == "never" else repeat
-            seconds, is_foreign = in_minutes * clock.MINUTE, self._has_foreign_text()
-            return announce("set", agenda.add(chat, kind, text, at, seconds, repeat, is_foreign=is_foreign))
-
-        async def agenda_list(offset: int = 0) -> str:
-            """List reminders and goals, the next first."""
-            items = agenda.items(chat)[max(offset, 0) :]
-            more = [f"{len(items) - 50} more: call again with offset {offset + 50}."] if len(items) > 50 else []
-            return "\n".join([*map(render_item, items[:50]), *more]) or "The agenda is empty."
-
-        async def agenda_remove(id: int) -> str:
-            """Cancel a reminder, or close a goal."""
-            return "Removed " + announce("removed", agenda.remove(chat, id))
-
-        return [action(agenda_add), action(agenda_list, is_repeatable=True), action(agenda_remove)]

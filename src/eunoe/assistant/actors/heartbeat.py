@@ -45,7 +45,7 @@ class Heartbeat:
             services.bus.notify()
 
     async def beat(self, *, asked: bool = False) -> str:
-        """Review due goals and blocked tasks, and return a line on what was done. If `asked`, every goal is due."""
+        """Tag new messages, review stuck tasks and due goals (all if `asked`), reschedule the due, and report."""
         services, chat = self._services, self._chat
         turns = (await Conversation(services.db, services.models, chat).past()).turns
         await amygdala.review(services, chat, turns)

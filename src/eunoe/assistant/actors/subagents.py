@@ -151,7 +151,7 @@ class Subagents:
         self._services.bus.post(Mail(cortex_name(self._chat), subagent.name, "task_update", text, kind, wakes=wakes))
 
     def _end(self, subagent: Subagent, kind: str, text: str) -> None:
-        """End a subagent and mail its result, in one transaction. Only the first end counts."""
+        """Mark a subagent as ended, send the cortex its result, and delete its saved work. A repeat does nothing."""
         db, bus = self._services.db, self._services.bus
         with db.write():
             sql = "UPDATE subagents SET state = ?, ended_at = ? WHERE id = ? AND ended_at IS NULL RETURNING id"

@@ -14,7 +14,7 @@ from typing import Any
 
 from telegramify_markdown import MessageEntity
 
-from eunoe.assistant import app, config, guest_migration, shell_approval, state, users
+from eunoe.assistant import app, config, guest_migration, shell_approval, slash_commands, state, users
 from eunoe.assistant.app import Assistant
 from eunoe.assistant.config import Config
 from eunoe.assistant.frontends import telegram_api, telegram_markup
@@ -111,7 +111,7 @@ class Telegram:
 
     async def _announce(self) -> None:
         name = (await self._bot.call("getMe")).get("username")
-        commands = [{"command": command, "description": about} for command, about in app.COMMANDS.items()]
+        commands = [{"command": word, "description": about} for word, about in slash_commands.COMMANDS.items()]
         await self._bot.call("setMyCommands", commands=commands)
         self._log(f"Listening as @{name}, to {display.count(len(self.users), 'user')}. The owner is {self._owner}.")
         if users.OWNER not in self.users:
@@ -146,7 +146,7 @@ class Telegram:
                 answer.set_result(False)
 
     async def _read_message(self, message: Message, number: int, workspace: Path) -> tuple[str, str]:
-        """Download a message's attachment, and return its text for the model and the file's path."""
+        """Return a message's text for the model, and the path at which any attachment was saved in `workspace`."""
         lines, path = [message.words], ""
         if message.is_relayed:
             lines = [system_prompts.FORWARDED, display.quoted(lines[0])]

@@ -49,7 +49,7 @@ class Terminal:
             self._remark("Thinking…")
 
     async def listen(self, assistant: Assistant) -> None:
-        """Pass lines to the assistant until input ends. A person may interrupt; piped lines wait their turn."""
+        """Pass input lines to the assistant, then wait for its work to end. A piped line waits for the last reply."""
         bus = assistant.services.bus
         threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
         if self._is_person:

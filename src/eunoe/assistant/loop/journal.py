@@ -1,4 +1,4 @@
-"""The journal of an unfinished turn. Each step is on disk before it has an effect, so a restart repeats none."""
+"""The journal: an actor's messages, model responses and tool calls, saved so that a restart repeats no call."""
 
 import json
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,7 @@ Role = Literal["user", "event", "model", "started", "result", "foreign", "end"] 
 
 
 class JournalStep(NamedTuple):
-    """One entry in a turn's journal: a message, a model's response, or the start or result of a tool call."""
+    """One saved step of an actor's unfinished work: a message, a model's response, or a tool call's start or result."""
 
     role: Role
     label: str  # a user's picture; an event's sender, channel and kind; a call's id; the speaker of the end
@@ -28,7 +28,7 @@ class JournalStep(NamedTuple):
 
 
 class Journal:
-    """The steps of one actor's present turn. The copy on disk is redacted, and lacks the model's thinking."""
+    """The saved steps of one actor's unfinished work. The copy on disk is redacted, and lacks the model's thinking."""
 
     def __init__(self, db: Database, actor: str) -> None:
         self._db, self.home, self.actor = db, db.home, actor
@@ -47,7 +47,7 @@ class Journal:
         self._write(JournalStep("model", "", response.text or "", clock.now(), response), stored)
 
     def take(self, bus: Bus, mails: list[Mail]) -> None:
-        """Move mail from the bus into the journal, in one transaction."""
+        """Append these queued messages to the actor's saved steps, and delete them from the bus, in one transaction."""
         if not mails:
             return
         with self._db.write():
@@ -67,7 +67,7 @@ class Journal:
         return [step for step in self.steps if step.role in roles]
 
     def started(self) -> list[ToolCallPart]:
-        """Return the tool calls with side effects that have been started in this turn."""
+        """Return the tool calls with side effects that have been started in this exchange, finished or not."""
         ids = {step.label for step in self.with_role("started")}
         return [call for step in self.steps for call in step.calls if call.tool_call_id in ids]
 

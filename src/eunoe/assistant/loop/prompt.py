@@ -39,7 +39,7 @@ class PromptInputs(NamedTuple):
 
 
 class Prompt:
-    """A request's messages: tools, instructions, summary, finished turns, and the present turn with its recall."""
+    """A request's messages: tools, instructions, summary, earlier turns, recalled memories and the present exchange."""
 
     def __init__(self, inputs: PromptInputs) -> None:
         self.inputs, self.messages, self.pieces = inputs, list[messages.ModelMessage](), list[PromptSection]()
@@ -61,7 +61,7 @@ class Prompt:
         if self.messages:
             self.pieces[-1] = self.pieces[-1]._replace(mark=SHORT)
         self._add_steps(inputs.steps)
-        # Within a turn each round repeats the last. The first is not marked: its recall will not be sent again.
+        # Within an exchange each round repeats the last. The first is not marked: its recall will not be sent again.
         self.marks_end = any(step.role == "result" for step in inputs.steps)
         if self.marks_end:
             self.pieces[-1] = self.pieces[-1]._replace(mark=SHORT)

@@ -1,4 +1,4 @@
-"""Each actor's system prompt, and the markers of forwarded, attached and quoted text. None varies by turn."""
+"""Each actor's system prompt, and the markers of forwarded, attached and quoted text. None varies by request."""
 
 SILENCE = "ok"
 FORWARDED = "(Forwarded, so not my own words:)"

@@ -10,9 +10,9 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 
 from eunoe.assistant.loop import journal
 from eunoe.assistant.loop.journal import Journal
-from eunoe.assistant.loop.models import Models
+from eunoe.assistant.loop.model_requests import Models
 from eunoe.assistant.loop.prompt import Prompt, PromptInputs
-from eunoe.assistant.tools.limits import FAILED
+from eunoe.assistant.tools.result_format import FAILED
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.llm.answers import OutOfCredit, TooLong
 from eunoe.store import faults
@@ -32,11 +32,11 @@ class Action(NamedTuple):
     definition: ToolDefinition
     run: Callable[[dict[str, Any]], Awaitable[str]]
     is_repeatable: bool = False  # safe to cut short, and to repeat
-    max_calls: int = 0  # calls in one turn; 0 for any number
+    max_calls: int = 0  # calls in one exchange; 0 for any number
 
 
 def action(given: Tool[Any] | _Function, *, is_repeatable: bool = False, max_calls: int = 0) -> Action:
-    """Make an `Action` of an async function or a pydantic-ai tool, with its arguments validated."""
+    """Wrap an async function or a pydantic-ai tool as a tool for the loop, which validates its arguments."""
     tool = given if isinstance(given, Tool) else Tool(given)
     function: Callable[..., Any] = tool.function
 
@@ -51,15 +51,15 @@ def action(given: Tool[Any] | _Function, *, is_repeatable: bool = False, max_cal
     return Action(tool.tool_def, run, is_repeatable, max_calls)
 
 
-class TurnResult(NamedTuple):
-    """The model's last answer in a turn."""
+class LoopResult(NamedTuple):
+    """The answer with which a model ended the tool loop."""
 
     text: str
     is_checkpoint: bool = False  # a limit ended the work
 
 
 class ToolLoop:
-    """Runs one turn's model requests and tool calls. It may be cancelled anywhere, and resumes from its journal."""
+    """Asks a model and runs its tool calls until it answers. If cancelled, it resumes from its saved steps."""
 
     def __init__(
         self,
@@ -81,25 +81,25 @@ class ToolLoop:
         self.is_acting = False  # an effect is under way
         self.must_yield = False  # the caller wants the loop to return after the present call
 
-    async def run(self) -> TurnResult | None:
-        """Ask the model and run its calls until it answers. Return None if `must_yield` was set first."""
+    async def run(self) -> LoopResult | None:
+        """Ask the model and run its calls until it answers or hits a limit. Return None if `must_yield` is set."""
         self.must_yield = False
         self.answer_interrupted_calls()
         last = self._journal.steps[-1] if self._journal.steps else None
         if last and last.response and not last.calls and last.response.text:  # only its delivery was cut short
-            return TurnResult(last.response.text)
+            return LoopResult(last.response.text)
         while not self.must_yield:
             inputs = await self._inputs()
             if limit := self._limit_reached():
                 self._journal.add("event", "eunoe limit", _CHECKPOINT.format(limit))
                 summary = (await self._ask(inputs)).text
-                return TurnResult(summary or f"I stopped before I had finished: {limit}.", is_checkpoint=True)
+                return LoopResult(summary or f"I stopped before I had finished: {limit}.", is_checkpoint=True)
             response = await self._ask(inputs)
             self._assign_call_ids(response)
             self._journal.add_response(response)
             if not response.tool_calls:
                 note = "\n\n(The model's answer was cut at its limit.)" if response.finish_reason == "length" else ""
-                return TurnResult((response.text or "") + note)
+                return LoopResult((response.text or "") + note)
             known = len(self._seen)
             for call in response.tool_calls:
                 if not self.must_yield:
@@ -108,7 +108,7 @@ class ToolLoop:
         return None
 
     def answer_interrupted_calls(self) -> None:
-        """Give each call that was cut short a result, since a provider refuses a call without one."""
+        """Record "interrupted" as the result of each tool call that has none, which a provider would refuse."""
         started = self._journal.started()
         for call in self._journal.unanswered():
             self._journal.add("result", call.tool_call_id, _UNKNOWN if call in started else _NOT_RUN)
@@ -186,7 +186,7 @@ class ToolLoop:
                 self._journal.add("event", "eunoe note", "The picture could not be shown to you. Tell the user.")
 
     async def _shrink(self, inputs: PromptInputs) -> bool:
-        """Make the next prompt smaller, if possible: drop recall, then compact old turns, then cut results."""
+        """Drop recalled memories, else summarise old turns, else shorten tool results. Return False if none can be."""
         if inputs.recall:
             self._has_recall = False
             return True

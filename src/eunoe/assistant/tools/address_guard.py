@@ -66,7 +66,7 @@ class AddressGuard:
                 self._names.add(each)
 
     async def addresses(self, host: str) -> list[str]:
-        """Resolve a host, refusing private addresses. Connect to the result: the name may resolve differently later."""
+        """Return a host's IP addresses, or raise if one is private and not allowed. Connect to these, not the name."""
         host = _normalise(host)
         try:
             found = [ip_address(host)]

@@ -6,20 +6,20 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Literal
-from urllib.parse import quote, quote_plus
 
 import anyio
 
 from eunoe.assistant.tools import chromium
 from eunoe.assistant.tools.address_guard import AddressGuard, web_url
+from eunoe.assistant.tools.browser_proxy import Proxy
 from eunoe.assistant.tools.context import ToolContext
-from eunoe.assistant.tools.limits import as_data
-from eunoe.assistant.tools.proxy import Proxy
+from eunoe.assistant.tools.password_mask import PasswordMask
+from eunoe.assistant.tools.result_format import as_data
 from eunoe.errors import Invalid, NotFound, Unavailable
 from eunoe.text import display
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, Frame, Page
+    from playwright.async_api import BrowserContext, Page
 
 IDLE_SECONDS = 300.0
 MAX_TABS = 8
@@ -27,18 +27,13 @@ _CALL_SECONDS = 60  # a page whose script never ends answers nothing
 _ACT_MS = 10_000
 _PARTIAL_MS = 3000  # a snapshot waits all of its time for a frame that does not answer, then leaves it out
 _RENDER_SECONDS = 0.4  # for what a script draws after a load or a click
-_MASK = "••••"
-_PASSWORD_FIELDS = "input[type=password i], input[autocomplete*=password i]"
-_SHORT_PASSWORD = 6  # characters: a shorter one may be part of an ordinary word
-_MAX_PASSWORD = 1000
-_FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
 class Browser:
     """The browser tools, on one Chromium that starts on demand. Actors share its sign-ins, but use separate tabs."""
 
     def __init__(self, tool_context: ToolContext, guard: AddressGuard) -> None:
-        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), _PasswordMask()
+        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), PasswordMask()
         self._tabs: dict[int, tuple[Page, asyncio.Lock]] = {}  # the one used longest ago is first
         self._numbers = itertools.count(1)
         self._calls, self._is_closing, self._activity = 0, False, asyncio.Event()
@@ -197,32 +192,3 @@ async def _close(page: "Page") -> None:
     # An agent's run cancels again at every wait, unless it is shielded.
     with suppress(Error), anyio.move_on_after(5, shield=True):
         await page.close()
-
-
-class _PasswordMask:
-    """Remembers the values of password fields, to mask them after "show password" and wherever they recur."""
-
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
-
-    async def collect(self, page: "Page") -> bool:
-        """Remember the values of a page's password fields, and return whether every frame answered."""
-        return all(await asyncio.gather(*map(self._collect_in, page.frames)))
-
-    async def _collect_in(self, frame: "Frame") -> bool:
-        from playwright.async_api import Error
-
-        with suppress(Error, TimeoutError):
-            async with asyncio.timeout(_FRAME_SECONDS if frame.url else _UNLOADED_SECONDS):
-                values = await frame.locator(_PASSWORD_FIELDS).evaluate_all("all => all.map(field => field.value)")
-            self._seen |= {each[:_MAX_PASSWORD] for each in values if isinstance(each, str) and each.strip()}
-            return True
-        return False
-
-    def masked(self, text: str) -> str:
-        for value in sorted(self._seen, key=len, reverse=True):
-            # A snapshot folds white space, and quotes as YAML does.
-            words = ("".join(rf"\\?{re.escape(each)}" for each in word).replace("'", "''?") for word in value.split())
-            forms = "|".join([r"\s*".join(words), re.escape(quote_plus(value)), re.escape(quote(value))])
-            text = re.sub(rf"(?<!\w)(?:{forms})(?!\w)" if len(value) < _SHORT_PASSWORD else forms, _MASK, text)
-        return text

@@ -10,8 +10,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from eunoe.assistant.tools.address_guard import AddressGuard, web_url
+from eunoe.assistant.tools.browser_proxy import Proxy
 from eunoe.assistant.tools.context import ToolContext
-from eunoe.assistant.tools.proxy import Proxy
 from eunoe.errors import Unavailable
 from eunoe.system import disk, extras, locks
 from eunoe.text import display

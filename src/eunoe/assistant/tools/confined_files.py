@@ -69,7 +69,7 @@ class ConfinedFolder:
 
     @contextmanager
     def _open_parent(self, path: str, *, make: bool = False) -> Iterator[tuple[int | None, str]]:
-        """Yield the descriptor of the folder that holds `path`, and the name to open in it."""
+        """Yield the descriptor of the folder that holds `path`, and the file's name; on Windows, None and its path."""
         relative = self.inside(path)
         with self._open_folder(path, relative.parent, make=make) as folder:
             yield folder, str(self.root / relative) if folder is None else relative.name or "."

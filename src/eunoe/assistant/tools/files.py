@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from eunoe.assistant.tools.confined_files import ConfinedFolder
 from eunoe.assistant.tools.context import ToolContext
-from eunoe.assistant.tools.limits import MAX_RESULT
+from eunoe.assistant.tools.result_format import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.system import disk
 from eunoe.text import display, encoding
@@ -70,7 +70,7 @@ class FileTools:
         return "Sent."
 
     def _read_text(self, path: str) -> tuple[str, bytes]:
-        """Return a file's text, and its bytes."""
+        """Return a workspace file's text and its bytes. Raises if it is binary, too large or cannot be decoded."""
         data = self._folder.read(path, MAX_BYTES)
         if "\0" in encoding.decode(data[:8000], "replace"):
             raise Invalid(f"{path} is not text. Use the shell on it.")
@@ -151,7 +151,7 @@ class FileTools:
             ]
 
     def _copy_for_sending(self, path: str) -> Path:
-        """Copy a file out of the workspace for sending, so that no command can swap it for a link to a key."""
+        """Return a private copy of a file to send, which no command can swap for a link. Deletes week-old copies."""
         sent = self._context.private / "sent"
         disk.make_folder(str(sent))
         for old in sent.iterdir():

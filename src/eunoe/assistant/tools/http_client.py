@@ -1,4 +1,4 @@
-"""HTTP for the web tools. aiohttp is imported here, so this is loaded at first use."""
+"""Fetches pages, and searches through Exa, for the web tools. It imports aiohttp, so it is loaded at first use."""
 
 import asyncio
 import os
@@ -66,7 +66,7 @@ class _PinnedResolver(AbstractResolver):
 
 
 async def get(guard: AddressGuard, address: str) -> FetchedPage:
-    """Fetch a URL, with the guard checking the host of every redirect."""
+    """Fetch a URL and follow its redirects, refusing each private address that `guard` does not allow."""
     url, cookies = URL(address), aiohttp.CookieJar()
     async with _translate_errors("The site"):
         for _ in range(_REDIRECTS + 1):

@@ -12,7 +12,7 @@ from subprocess import DEVNULL, STDOUT
 
 from eunoe.assistant.tools import sandbox
 from eunoe.assistant.tools.context import ToolContext
-from eunoe.assistant.tools.limits import MAX_RESULT
+from eunoe.assistant.tools.result_format import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.text import display
 
@@ -78,7 +78,7 @@ class Shell:
         return "\n".join(filter(None, [output.text(), end])) or "(no output)"
 
     async def is_sandboxed(self) -> bool:
-        """Return whether the sandbox works, by trying it: a container may have the program and bar it."""
+        """Return whether the sandbox works, by running a command in it, and if so use it for later commands."""
         if not self._wrapper and (wrapper := sandbox.wrapper(self._workspace, network=self._context.shell_network)):
             with suppress(OSError):
                 if (await self._run(wrapper, "true", 20))[0] == 0:

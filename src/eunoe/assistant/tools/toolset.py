@@ -11,7 +11,7 @@ from eunoe.assistant.tools.address_guard import AddressGuard, Resolver, resolve
 from eunoe.assistant.tools.browser import Browser
 from eunoe.assistant.tools.context import ToolContext
 from eunoe.assistant.tools.files import FileTools
-from eunoe.assistant.tools.limits import FAILED
+from eunoe.assistant.tools.result_format import FAILED
 from eunoe.assistant.tools.shell import Shell
 from eunoe.assistant.tools.web import WebTools
 from eunoe.errors import EunoeError, Invalid

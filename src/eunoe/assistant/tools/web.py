@@ -4,7 +4,7 @@ import asyncio
 
 from eunoe.assistant.tools import html_text
 from eunoe.assistant.tools.address_guard import AddressGuard, web_url
-from eunoe.assistant.tools.limits import as_data
+from eunoe.assistant.tools.result_format import as_data
 from eunoe.errors import Invalid
 from eunoe.text import display
 

@@ -10,7 +10,7 @@ from eunoe.system import extras, locks
 
 
 def choose_models(chosen: Settings) -> tuple[ModelChoice, ModelChoice]:
-    """Return the main and the auxiliary model. The main one stands in for an auxiliary `claude` or `codex`."""
+    """Return the main and the auxiliary model, or raise if one is unusable. The main replaces `claude` or `codex`."""
     extras.require("assistant", "The assistant", "pydantic_ai", "aiohttp")
     if not chosen.llm_model:
         raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
@@ -34,7 +34,7 @@ def require_telegram(home: str, chosen: Config) -> None:
 
 
 def instance_lock(home: str) -> locks.Lock:
-    """Return the lock that allows one assistant on a home. Raises if Eunoe is switched off there."""
+    """Return the lock that allows one running assistant for each home. Raises if Eunoe is switched off there."""
     if reason := opt_out.off_reason(home, str(config.folder(home))):
         raise Invalid(f"Eunoe is switched off here by {reason}, so the assistant has no memory. Switch it on first.")
     busy = Busy("The assistant is already running on this home. Stop that one first, or write to it there.")

@@ -12,7 +12,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from eunoe import settings
-from eunoe.assistant import readiness, state
+from eunoe.assistant import startup_checks, state
 from eunoe.assistant.loop.journal import JournalStep
 from eunoe.assistant.loop.prompt import LONG, SHORT, Prompt, PromptInputs
 from eunoe.assistant.status_socket import SentPrompt
@@ -35,7 +35,7 @@ class Models:
         self.output = min(_MAX_OUTPUT, context_tokens // 4)
         self._room = context_tokens - self.output
         self.sent: dict[str, SentPrompt] = {}  # the cortex's last prompt, which is never written down
-        self.main, self.aux = readiness.choose_models(settings.load(db.home))
+        self.main, self.aux = startup_checks.choose_models(settings.load(db.home))
         self._refused: float
         self._reset_sizes()
 
@@ -49,12 +49,12 @@ class Models:
         self._refused, self._accepted = min(self._refused, tokens), 0
 
     def switch(self, setting: str, name: str) -> None:
-        """Change the main or the auxiliary model, now and in the settings."""
+        """Set `llm_model` or `llm_aux_model` to the model `name`, both now and in the settings file."""
         variable = f"EUNOE_{setting.upper()}"
         if os.environ.get(variable):
             raise Invalid(f"{variable} sets that model. Change it there, and start the assistant again.")
         chosen = settings.load(self._db.home)._replace(**{setting: settings.convert(setting, name)})
-        self.main, self.aux = readiness.choose_models(chosen)
+        self.main, self.aux = startup_checks.choose_models(chosen)
         settings.change(self._db.home, setting, str(choice.parse(name)))
         self._reset_sizes()
 

@@ -8,7 +8,7 @@ FAILED = "Error: "  # starts the result of a call that failed
 
 
 def as_data(source: str, text: str, start: int = 0, more: str = "Call again") -> str:
-    """Return one page of untrusted text from `start`, with each line quoted so that none can pass for an order."""
+    """Format a page of untrusted text, from character `start`, as a quoted tool result that says how to get more."""
     marked = display.quoted(text.strip() or "(no text)")
     if not 0 <= start < len(marked):
         raise Invalid(f"The text has {len(marked):,} characters. Give a smaller start.")
