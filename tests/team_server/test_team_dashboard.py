@@ -7,7 +7,7 @@ from cluster import sync
 from playwright.sync_api import sync_playwright
 
 import eunoe as api
-from eunoe.team_server import accounts, browse
+from eunoe.team_server import accounts, dashboard_queries
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -27,7 +27,7 @@ def page():
 
 def test_a_member_signs_in_browses_and_searches_the_current_state(pg, servers, member, page):
     ada, bob, url = member("ada"), member("bob"), servers[0].url
-    for n in range(browse.PAGE + 2):
+    for n in range(dashboard_queries.PAGE + 2):
         api.save(ada, f"Queue {n}", f"Worker {n} retries its jobs.")
     api.edit(ada, 1, title="Retry <b>policy</b>", content=MARKUP)
     api.delete(ada, 2)
@@ -58,7 +58,7 @@ def test_a_member_signs_in_browses_and_searches_the_current_state(pg, servers, m
     first = titles()
     assert (first[:2], page.get_by_text("1–30 of 31").count()) == (["Newest", "Retry <b>policy</b>"], 1)
     follow(page.get_by_role("link", name="Older"))
-    assert {*first[2:], *titles()} == {f"Queue {n}" for n in range(3, browse.PAGE + 2)}
+    assert {*first[2:], *titles()} == {f"Queue {n}" for n in range(3, dashboard_queries.PAGE + 2)}
     assert (search("重试"), search("the job of worker 17"), search("!")) == (["Newest"], ["Queue 17"], [])
     assert search("RETRIED")[0] == "Retry <b>policy</b>"
     follow(page.locator(".list .title").first)

@@ -8,7 +8,7 @@ from support import Eunoe, git, make_repo
 import eunoe as api
 from eunoe.store import announcements
 from eunoe.system import clock
-from eunoe.team_server import browse, database, projects
+from eunoe.team_server import dashboard_queries, database, projects
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -17,7 +17,7 @@ TEAMS, PRIVATE = "git@example.com:acme/shop.git", "git@example.com:ada/side.git"
 
 def shown(pg):
     with database.connect(pg.url) as db:
-        return {memory.title for memory in browse.page(db, projects.require(db, "shop").id, 1).memories}
+        return {memory.title for memory in dashboard_queries.page(db, projects.require(db, "shop").id, 1).memories}
 
 
 @pytest.fixture

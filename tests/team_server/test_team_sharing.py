@@ -25,7 +25,7 @@ from eunoe.sync.remotes import OUTCOME_FILE, TEAM
 from eunoe.sync.team import enrolment, team_status
 from eunoe.sync.team.client import TeamClient
 from eunoe.system.progress import no_progress
-from eunoe.team_server import browse, database, projects, record_log
+from eunoe.team_server import dashboard_queries, database, projects, record_log
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -39,7 +39,9 @@ def texts(here):
 def shown(pg, name="shop"):
     """What the dashboard lists."""
     with database.connect(pg.url) as db:
-        return sorted((m.content, m.author) for m in browse.page(db, projects.require(db, name).id, 1).memories)
+        return sorted(
+            (m.content, m.author) for m in dashboard_queries.page(db, projects.require(db, name).id, 1).memories
+        )
 
 
 def holders(pg, word, *devices):

@@ -170,10 +170,10 @@ def add_project(name: str) -> None:
 @project_group.command("list")
 def list_projects() -> None:
     """List them with their sizes and repositories."""
-    from eunoe.team_server import browse, projects
+    from eunoe.team_server import dashboard_queries, projects
 
     with _database() as (db, _):
-        found = [(each, browse.count(db, each.id)) for each in projects.list_all(db)]
+        found = [(each, dashboard_queries.count(db, each.id)) for each in projects.list_all(db)]
     data = [{"name": p.name, "memories": n, "is_paused": p.is_paused, "remotes": p.remotes} for p, n in found]
     rows = [(p.name, f"{n:,}", ", ".join(p.remotes), "paused" if p.is_paused else "") for p, n in found]
     output.answer({"projects": data}, output.table(("Name", "Memories", "Repository", ""), rows))

@@ -89,7 +89,7 @@ def _find_occurrences(here: Workspace, plan: ForgetPlan, query: str) -> Occurren
 
 
 def _remove(here: Workspace, plan: ForgetPlan, query: str) -> ErasureReport:
-    from eunoe.sync import project_erasure
+    from eunoe.sync import project_file_erasure
 
     amounts, ids = forget.count_targets(here, plan), list(plan.memories)
     data = {"applied": True, "hard": plan.hard, "ids": ids, "amounts": amounts}
@@ -105,7 +105,7 @@ def _remove(here: Workspace, plan: ForgetPlan, query: str) -> ErasureReport:
         return ErasureReport(data, lines)
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
-        erased, folders = project_erasure.erase_with_files(here, plan, found, progress)
+        erased, folders = project_file_erasure.erase_with_files(here, plan, found, progress)
     lines = [f"Erased {total}{erasure_report.where(erased)}."]
     if erasure_report.is_only_messages(found):
         lines = ["No memory was erased."]
@@ -115,7 +115,7 @@ def _remove(here: Workspace, plan: ForgetPlan, query: str) -> ErasureReport:
 
 
 def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show: int, query: str) -> ErasureReport:
-    from eunoe.sync import project_erasure
+    from eunoe.sync import project_file_erasure
 
     amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
     data: dict[str, Any] = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
@@ -127,7 +127,7 @@ def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show:
         lines.append(f"This {'erases' if plan.hard else 'deletes'} {_format_counts(here, plan, amounts)}.")
     else:
         lines.append("No memory has every word of that.")
-    folders = project_erasure.file_folders(here, plan)
+    folders = project_file_erasure.file_folders(here, plan)
     lines += [f"It erases the memory files in {display.line(each)}." for each in folders]
     if not found:
         return ErasureReport(data, lines)

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from eunoe.errors import EunoeError, NotFound
 from eunoe.memories import kinds
 from eunoe.sync.protocol import server_url
-from eunoe.team_server import auth, browse, projects
+from eunoe.team_server import auth, dashboard_queries, projects
 from eunoe.team_server.database import Connection
 from eunoe.team_server.service import Service, with_error_status
 from eunoe.ui.http.errors import Forbidden, Unauthorized
@@ -32,7 +32,7 @@ def _link(project: str, uid: str = "", **query: object) -> str:
 
 
 def _projects(db: Connection, user: str, request: Request) -> View:
-    found = [(each, browse.count(db, each.id)) for each in projects.granted(db, user)]
+    found = [(each, dashboard_queries.count(db, each.id)) for each in projects.granted(db, user)]
     return "projects.html", {"project": None, "projects": found}
 
 
@@ -40,13 +40,13 @@ def _memories(db: Connection, user: str, request: Request) -> View:
     project = projects.require_readable(db, user, request.path_params["project"])
     query, type, typed = (request.query_params.get(name, "").strip() for name in ("q", "type", "page"))
     number = max(1, int(typed)) if typed.isdecimal() and len(typed) < 9 else 1
-    page = browse.page(db, project.id, number, query, type)
+    page = dashboard_queries.page(db, project.id, number, query, type)
     return "memories.html", {"project": project, "page": page, "number": number, "query": query, "type": type}
 
 
 def _memory(db: Connection, user: str, request: Request) -> View:
     project = projects.require_readable(db, user, request.path_params["project"])
-    memory, links = browse.with_links(db, project.id, request.path_params["memory"])
+    memory, links = dashboard_queries.with_links(db, project.id, request.path_params["memory"])
     return "memory.html", {"project": project, "memory": memory, "links": links}
 
 

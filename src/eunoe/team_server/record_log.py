@@ -16,7 +16,7 @@ from eunoe.sync.protocol.owners import TeamRecord, subject_uids
 from eunoe.sync.protocol.records import Tombstone, TooNew, Verdict, Version
 from eunoe.sync.protocol.wire import Cursor, Cursors, PulledRecord
 from eunoe.system import clock
-from eunoe.team_server import audit, browse, projects
+from eunoe.team_server import audit, dashboard_queries, projects
 from eunoe.team_server.database import Connection, rows, value
 from eunoe.team_server.projects import Project
 from eunoe.team_server.push_validation import LoggedRecord, PushValidator
@@ -188,7 +188,7 @@ def _write(
     if known := validator.touched.intersection(each.record.memory for each in validator.stored.values()):
         db.execute("DELETE FROM memories WHERE uid = ANY(%s) AND project_id = %s", [list(known), id])
     current = filter(None, map(validator.current, validator.touched))
-    _copy(db, "memories", [(id, *browse.table_row(state, author, clock.now())) for state, author in current])
+    _copy(db, "memories", [(id, *dashboard_queries.table_row(state, author, clock.now())) for state, author in current])
     for action, memory in validator.erasures:
         audit.record(db, actor, action, memory, project.name)
     if not entries:
