@@ -14,7 +14,7 @@ from eunoe.files import file_briefing, repository
 from eunoe.files.visibility import VisibleFiles
 from eunoe.hooks import briefing
 from eunoe.memories import project_list, render
-from eunoe.setup import templates
+from eunoe.setup import slash_commands
 from eunoe.tools import table
 
 
@@ -121,5 +121,5 @@ def test_a_hook_loads_no_git_or_yaml_and_without_files_nothing_of_them(eunoe, fi
 
 
 def test_the_guided_commands_need_only_the_default_tools():
-    named = {name for command in templates.COMMANDS.values() for name in re.findall(r"mem_\w+", command.prompt)}
+    named = {name for command in slash_commands.COMMANDS.values() for name in re.findall(r"mem_\w+", command.prompt)}
     assert {"mem_file", "mem_review"} <= named <= table.PROFILES["core"]

@@ -17,7 +17,7 @@ from eunoe.cli import reflect
 from eunoe.doctor.findings import CheckContext
 from eunoe.doctor.reflection import check_reflection
 from eunoe.reflect import conversations
-from eunoe.setup import templates
+from eunoe.setup import slash_commands
 from eunoe.store import faults
 from eunoe.system import clock, locks
 
@@ -262,7 +262,7 @@ def test_a_compacted_conversation_waits_with_reflection_off_and_triggers_can_rea
 
 
 def test_the_wording_of_a_slash_command_is_not_taken_for_the_users(me, model):
-    me.talk([("user", each.prompt.format("the gateway")) for each in templates.COMMANDS.values()], host="pi")
+    me.talk([("user", each.prompt.format("the gateway")) for each in slash_commands.COMMANDS.values()], host="pi")
     me("reflect")
     said = [json.loads(line)["text"] for line in model.requests[0].text.split("\n")[1:]]
     assert said == [f"{each}: the gateway" for each in ("To save", "Question")] + said[2:]

@@ -12,7 +12,7 @@ from host_configs import changes, load, posix, snapshot, write, write_user_confi
 from eunoe.hosts import callers
 from eunoe.hosts.catalog import HOSTS, HookConfig
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.setup import host_config, launch, plugins
+from eunoe.setup import host_entries, launch, plugins
 from eunoe.setup.launch import Launch
 
 REPOSITORY = Path(__file__).parents[2]
@@ -229,7 +229,7 @@ def test_windows_lines_are_quoted_for_the_hosts_shell():
     windows = Launch((r"C:\Users\Ada O'Neil\eunoe.exe",), windows=True)
 
     def handler(name):
-        item = host_config.hook_items(name, HOSTS[name].hooks, windows)[0][1]
+        item = host_entries.hook_items(name, HOSTS[name].hooks, windows)[0][1]
         return item.get("hooks", [item])[0]
 
     assert handler("gemini-cli")["command"] == r"& 'C:\Users\Ada O''Neil\eunoe.exe' hook gemini-cli; exit 0"

@@ -10,7 +10,7 @@ import pytest
 from host_configs import THEIR_HOOK, changes, load, posix, snapshot, write
 
 from eunoe.hosts.catalog import HOSTS
-from eunoe.setup import host_files, launch
+from eunoe.setup import config_backups, launch
 
 
 def test_a_file_that_does_not_parse_stops_its_host_and_no_other(cli, user_home):
@@ -97,7 +97,7 @@ def test_hosts_can_share_their_servers_and_commands(cli, user_home):
 
     cli("setup", "zcode", "cursor", "command-code")
     assert changes(cli.json("setup", "--refresh")) == []
-    assert [copy.read_text() for copy in Path(host_files.backup_folder()).iterdir()] == ['{"mcpServers": {}}']
+    assert [copy.read_text() for copy in Path(config_backups.folder()).iterdir()] == ['{"mcpServers": {}}']
     cli("setup", "cursor", "--uninstall")
     assert ("eunoe" in load(servers)["mcpServers"], (commands / "recall.md").exists()) == (True, True)
     cli("setup", "--uninstall", "--yes")

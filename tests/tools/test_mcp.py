@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from support import HELLO, listed, make_repo
 
 from eunoe import Invalid
-from eunoe.setup import templates
+from eunoe.setup import slash_commands
 from eunoe.tools import table
 
 CORE = "save search get_observation update delete judge context review session_summary history file"
@@ -38,7 +38,7 @@ def test_the_hosts_commands_are_offered_as_prompts(eunoe):
             return (await client.list_prompts()).prompts, await client.get_prompt("recall", {"text": "why {this}?"})
 
     offered, recall = anyio.run(converse)
-    assert [prompt.name for prompt in offered] == list(templates.COMMANDS)
+    assert [prompt.name for prompt in offered] == list(slash_commands.COMMANDS)
     assert recall.messages[0].content.text.endswith("Question: why {this}?")
 
 

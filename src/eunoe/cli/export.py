@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from eunoe.cli.common import options, output
-from eunoe.setup import host_files
 from eunoe.system.progress import no_progress
 from eunoe.text import display
 from eunoe.transfer.exporters import exporter
@@ -42,7 +41,7 @@ def export_command(path: str, format: str | None, force: bool) -> None:
 
 
 def _describe(done: ExportResult) -> str:
-    path = display.line(host_files.short_path(str(done.path)))
+    path = display.line(display.short_path(str(done.path)))
     lines = [f"Exported {display.count(done.memories, 'memory')} to {path} ({done.format})."]
     if notes := done.notes:
         lines.append(f"Notes: {notes.created:,} new, {notes.updated:,} updated, {notes.removed:,} removed.")

@@ -12,7 +12,7 @@ from eunoe.api import access
 from eunoe.cli.common import options, output
 from eunoe.errors import EunoeError
 from eunoe.memories import kinds, scratch
-from eunoe.setup import host_files, other_memory_tools
+from eunoe.setup import other_memory_tools
 from eunoe.setup.other_memory_tools import OtherTool
 from eunoe.store.database import STORE
 from eunoe.system import disk
@@ -54,7 +54,7 @@ def offer(interactive: bool) -> str:
         return output.warn(display.line(f"Could not look for memories to import: {error}"))
     waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
     for store in [store for store in waiting if store.new and interactive]:
-        amount, where = display.count(store.new, "memory"), display.line(host_files.short_path(store.path))
+        amount, where = display.count(store.new, "memory"), display.line(display.short_path(store.path))
         if click.confirm(f"Import {amount} from {output.bold(store.name)} ({where})?", default=False):
             try:
                 reports.append(_describe(_run_import(Path(store.path), None, apply=True)))
@@ -104,7 +104,7 @@ def _listing(stores: list[FoundStore]) -> str:
 def _command(path: str) -> str:
     if os.name == "nt":
         return f'eunoe import "{path}"'
-    short = host_files.short_path(path)
+    short = display.short_path(path)
     return f"eunoe import {'~/' + shlex.quote(short[2:]) if short != path else shlex.quote(path)}"
 
 

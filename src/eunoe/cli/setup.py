@@ -10,10 +10,11 @@ from eunoe.cli.common import host_report, options, output
 from eunoe.errors import Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
-from eunoe.setup import bytecode, connections, host_files, status
+from eunoe.setup import bytecode, connections, status
 from eunoe.setup.connections import HostOutcome
 from eunoe.setup.manifest import Connection
 from eunoe.system import clock
+from eunoe.text import display
 from eunoe.tools import table
 
 _HOSTS_HELP = f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}"
@@ -109,7 +110,7 @@ def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
     agreed = []
     for outcome in _change(chosen, leaving=leaving, dry_run=True):
         if outcome.changes:
-            paths = dict.fromkeys(host_files.short_path(change.path) for change in outcome.changes)
+            paths = dict.fromkeys(display.short_path(change.path) for change in outcome.changes)
             click.echo(output.dim(click.wrap_text(f"Would change {', '.join(paths)}", subsequent_indent="  ")))
             question = f"{'Disconnect' if leaving else 'Connect'} {output.bold(host_report.title(outcome.connection))}?"
             wanted = click.confirm(question, default=not leaving)

@@ -3,7 +3,8 @@
 import click
 
 from eunoe.cli.common import host_report, output
-from eunoe.setup import host_files, uninstaller
+from eunoe.setup import uninstaller
+from eunoe.text import display
 
 
 @click.command(cls=output.JsonCommand)
@@ -15,7 +16,7 @@ def uninstall_command(yes: bool, memories: bool) -> None:
     Memories stay unless you add --memories.
     """
     outcomes, items, notes = uninstaller.uninstall(memories=memories, dry_run=not yes)
-    listed = [f"  {item.kind:<9}  {host_files.short_path(item.path)}" for item in items]
+    listed = [f"  {item.kind:<9}  {display.short_path(item.path)}" for item in items]
     if not yes:
         command = "eunoe uninstall --yes --memories" if memories else "eunoe uninstall --yes"
         notes.append(f"Nothing was changed. Run `{command}` to go ahead.")

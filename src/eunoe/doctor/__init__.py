@@ -1,1 +1,1 @@
-"""`eunoe doctor`: checks of the store and its environment, and their repairs. `table.py` lists them."""
+"""`eunoe doctor`: checks of the store and its environment, and their repairs. `checks.py` lists them."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.doctor import activity, code, environment, files, indexes, reflection, stores, sync
+from eunoe.doctor import code, files, home_and_settings, hosts_and_hooks, reflection, search, store_and_backups, sync
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding, Severity
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hooks import failure_notices
@@ -27,25 +27,25 @@ class Check(NamedTuple):
 
 
 CHECKS = (
-    Check("permissions", environment.check_permissions, environment.make_private, needs_store=False),
-    Check("disk", environment.check_disk, environment.set_journal_modes, needs_store=False),
-    Check("store", stores.check_store, stores.rebuild_store, is_slow=True),
-    Check("index", indexes.check_index, indexes.rebuild_index, is_slow=True),
+    Check("permissions", home_and_settings.check_permissions, home_and_settings.make_private, needs_store=False),
+    Check("disk", home_and_settings.check_disk, home_and_settings.set_journal_modes, needs_store=False),
+    Check("store", store_and_backups.check_store, store_and_backups.rebuild_store, is_slow=True),
+    Check("index", search.check_index, search.rebuild_index, is_slow=True),
     Check("anchors", code.check_anchors, code.clear_anchor_statuses, is_slow=True),
     Check("code", code.check_code_indexes, code.remove_damaged_indexes, needs_store=False, is_slow=True),
-    Check("write", stores.check_write),
-    Check("history", indexes.check_history, indexes.rebuild_history, needs_store=False, is_slow=True),
+    Check("write", store_and_backups.check_write),
+    Check("history", search.check_history, search.rebuild_history, needs_store=False, is_slow=True),
     Check("files", files.check_files, is_slow=True),
-    Check("spool", activity.check_spool, activity.replay_spool, needs_store=False),
-    Check("backups", stores.check_backups, stores.back_up, is_slow=True),
-    Check("settings", environment.check_settings, needs_store=False),
-    Check("model", indexes.check_model, indexes.restart_worker),
-    Check("switch", environment.check_opt_out, needs_store=False),
-    Check("hosts", activity.check_hosts, needs_store=False),
+    Check("spool", hosts_and_hooks.check_spool, hosts_and_hooks.replay_spool, needs_store=False),
+    Check("backups", store_and_backups.check_backups, store_and_backups.back_up, is_slow=True),
+    Check("settings", home_and_settings.check_settings, needs_store=False),
+    Check("model", search.check_model, search.restart_worker),
+    Check("switch", home_and_settings.check_opt_out, needs_store=False),
+    Check("hosts", hosts_and_hooks.check_hosts, needs_store=False),
     Check("reflection", reflection.check_reflection),
     Check("sync", sync.check_sync),
-    Check("faults", activity.check_faults, needs_store=False),
-    Check("saves", activity.check_saves),
+    Check("faults", hosts_and_hooks.check_faults, needs_store=False),
+    Check("saves", hosts_and_hooks.check_saves),
 )
 
 

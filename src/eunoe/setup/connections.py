@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts.catalog import HOSTS, Host
-from eunoe.setup import host_config, host_files, launch, manifest
-from eunoe.setup.config_edits import ConfigEdit, ConfigText, OwnFile, ServerEntry
+from eunoe.setup import config_backups, file_writes, host_entries, launch, manifest
+from eunoe.setup.edit_kinds import ConfigEdit, ConfigText, OwnFile, ServerEntry
+from eunoe.setup.file_writes import HostFileChange, UndoState
 from eunoe.setup.formats.lines import Malformed
-from eunoe.setup.host_files import HostFileChange, UndoState
 from eunoe.setup.manifest import Connection
+from eunoe.text import display
 
 _BOM = "\ufeff"
 _ANYWHERE = launch.Launch(("eunoe",))  # removing edits does not depend on where the program is
@@ -89,7 +90,7 @@ def is_recorded(connection: Connection) -> bool:
 
 def is_connected(connection: Connection) -> bool:
     """Return whether a host's config has Eunoe's MCP entry; or, if it cannot be read, whether set-up connected it."""
-    entries = [edit for edit in host_config.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)]
+    entries = [edit for edit in host_entries.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
     except (EunoeError, OSError):
@@ -100,7 +101,7 @@ def plan_connect(connection: Connection, tools: Sequence[str]) -> SetupPlan:
     """Plan the config edits that connect a host, leaving out files that an earlier connected host already writes."""
     earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
     written = _wanted_by(filter(is_recorded, earlier))
-    edits = host_config.edits_for(connection, launch.current(), tools)
+    edits = host_entries.edits_for(connection, launch.current(), tools)
     own = [edit for edit in edits if not (isinstance(edit, OwnFile) and _identity(edit) in written)]
     return _plan(connection, own, leaving=False)
 
@@ -112,7 +113,7 @@ def remaining(leaving: Sequence[Connection]) -> list[Connection]:
 
 def plan_disconnect(connection: Connection, others: Iterable[Connection]) -> SetupPlan:
     """Plan the edits that disconnect a host, keeping what the `others` need of a file that they share with it."""
-    edits = list(host_config.edits_for(connection, _ANYWHERE))
+    edits = list(host_entries.edits_for(connection, _ANYWHERE))
     entries = {_identity(edit) for edit in edits if isinstance(edit, ServerEntry)}
     # A host that was never set up can seem connected, by reading this one's entry.
     shared = _wanted_by(other for other in others if is_recorded(other) or not entries & _wanted_by([other]))
@@ -130,7 +131,7 @@ def manual_steps(plan: SetupPlan) -> list[str]:
 def apply(plan: SetupPlan) -> None:
     """Write the planned changes to a host's files, backing them up at its first set-up, and update `hosts.json`."""
     for change in plan.changes:
-        host_files.require_writable(change)
+        file_writes.require_writable(change)
     record, place = manifest.load(), (plan.connection.host, plan.connection.moved)
     others = [each for each in record.connections if (each.host, each.moved) != place]
     first_time = not plan.leaving and others == record.connections
@@ -140,7 +141,8 @@ def apply(plan: SetupPlan) -> None:
         manifest.save(record)
     edited = {path for path, *_ in _wanted_by(each for each in others if each.host in HOSTS)}  # already backed up
     for change in plan.changes:
-        host_files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
+        keep_copy = first_time and os.path.realpath(change.path) not in edited
+        config_backups.apply_with_backup(change, record.found, keep_copy=keep_copy)
     record.found |= plan.undo
     manifest.save(record)
 
@@ -162,7 +164,7 @@ def _identity(edit: ConfigEdit) -> _Identity:
 
 def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
     """Return the identities of the config entries that these connected hosts need."""
-    edits = (edit for each in connections for edit in host_config.edits_for(each, _ANYWHERE))
+    edits = (edit for each in connections for edit in host_entries.edits_for(each, _ANYWHERE))
     return {_identity(edit) for edit in edits if edit.is_wanted}
 
 
@@ -182,7 +184,7 @@ def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool)
             _plan_file(plan, file_edits, plan.undo[path])
         except Malformed as error:
             if any(edit.is_wanted for edit in file_edits) or _mentions_eunoe(path):
-                cause = f"{host_files.short_path(file_edits[0].path)}, line {error.line}: {error}."
+                cause = f"{display.short_path(file_edits[0].path)}, line {error.line}: {error}."
                 fix = f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
                 raise Invalid(f"{cause} {fix}") from None
         except OSError:
@@ -194,7 +196,7 @@ def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool)
 def _plan_file(plan: SetupPlan, edits: list[ConfigEdit], undo: dict[str, str]) -> None:
     """Add to the plan the change that these edits make to one file, if any. Removals go first, in reverse order."""
     path = edits[0].path
-    before = host_files.read(path)
+    before = file_writes.read(path)
     bom = _BOM if before and before.startswith(_BOM) else ""
     text = (before or "").removeprefix(bom)
     config, changed = ConfigText(text, undo), set()
@@ -203,7 +205,7 @@ def _plan_file(plan: SetupPlan, edits: list[ConfigEdit], undo: dict[str, str]) -
         edit.apply(config)
         if config.text != old:
             changed.add(edit.label)
-    plan.notes.extend(f"{host_files.short_path(path)} {note}" for note in config.notes)
+    plan.notes.extend(f"{display.short_path(path)} {note}" for note in config.notes)
     if config.text == text:
         return
     if before is not None and not text:

@@ -5,7 +5,7 @@ import os
 import msgspec
 
 from eunoe.errors import Unavailable
-from eunoe.setup.host_files import UndoState
+from eunoe.setup.file_writes import UndoState
 from eunoe.system import disk
 
 

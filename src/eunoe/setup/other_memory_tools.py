@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host
-from eunoe.setup import host_files
+from eunoe.setup import file_writes
 from eunoe.setup.formats import jsonc
 from eunoe.setup.formats.lines import Malformed
+from eunoe.text import display
 
 _TOOLS = {
     "engram": "Engram",
@@ -53,7 +54,7 @@ def _find_in(host: Host) -> Iterator[OtherTool]:
                 is_enabled = _table(entry).get("enabled") is not False and not _table(entry).get("disabled")
                 if is_enabled and (tool := _identify(name, entry)):
                     graph = (_table(entry, "env") or _table(entry, "environment")).get("MEMORY_FILE_PATH")
-                    step = f'remove the server "{name}"{where} from {host_files.short_path(path)}'
+                    step = f'remove the server "{name}"{where} from {display.short_path(path)}'
                     yield OtherTool(tool, host.title, step, graph if isinstance(graph, str) else None)
     plugins = _table(_read(locate(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
     for name, enabled in plugins.items():
@@ -62,12 +63,12 @@ def _find_in(host: Host) -> Iterator[OtherTool]:
     if isinstance(hooks := host.hooks, HookConfig):
         named = _TOOL_NAME.findall(str(_table(_read(locate(hooks.file)), *hooks.keys)).lower())
         for word in dict.fromkeys(named):
-            step = f"remove the hooks that run {word} from {host_files.short_path(locate(hooks.file))}"
+            step = f"remove the hooks that run {word} from {display.short_path(locate(hooks.file))}"
             yield OtherTool(_TOOLS[word], host.title, step)
     elif hooks and os.path.isdir(folder := os.path.dirname(locate(hooks.file))):
         for name in sorted(os.listdir(folder)):
             if tool := _identify(name):
-                yield OtherTool(tool, host.title, f"delete {host_files.short_path(os.path.join(folder, name))}")
+                yield OtherTool(tool, host.title, f"delete {display.short_path(os.path.join(folder, name))}")
 
 
 def _identify(name: str, entry: Any = None) -> str | None:
@@ -82,7 +83,7 @@ def _identify(name: str, entry: Any = None) -> str | None:
 def _read(path: str) -> Any:
     """Parse a TOML or JSON file, or return None. Set-up reports a file that does not parse."""
     with suppress(Malformed, OSError, ValueError, RecursionError):
-        text = (host_files.read(path) or "").removeprefix("\ufeff")
+        text = (file_writes.read(path) or "").removeprefix("\ufeff")
         return tomllib.loads(text) if path.endswith(".toml") else jsonc.JsonDocument(text, {}).get(())
     return None
 

@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 from eunoe.hosts.catalog import HOSTS, HookConfig
-from eunoe.setup import host_config, templates
-from eunoe.setup.config_edits import merged
+from eunoe.setup import host_entries, slash_commands, templates
+from eunoe.setup.edit_kinds import merged
 from eunoe.setup.launch import Launch
 from eunoe.version import VERSION
 
@@ -42,8 +42,8 @@ def files() -> dict[str, str]:
     for host in ("claude-code", "zcode", "gemini-cli", "pi"):
         if commands := HOSTS[host].commands:
             place = "/".join(commands.files.split("/")[-2:])
-            for name in templates.COMMANDS:
-                made[f"plugins/{host}/{place.format(name)}"] = templates.command(name, commands.style, _NOTICE)
+            for name in slash_commands.COMMANDS:
+                made[f"plugins/{host}/{place.format(name)}"] = slash_commands.render(name, commands.style, _NOTICE)
     return made
 
 
@@ -53,14 +53,14 @@ def _marketplace(source: str) -> dict[str, Any]:
 
 def _servers(host: str) -> dict[str, Any]:
     # An extension of Gemini CLI may not trust its own server.
-    return {"mcpServers": {"eunoe": merged({}, host_config.server_entry(HOSTS[host], _ON_PATH) | {"trust": None})}}
+    return {"mcpServers": {"eunoe": merged({}, host_entries.server_entry(HOSTS[host], _ON_PATH) | {"trust": None})}}
 
 
 def _hooks(host: str) -> dict[str, Any]:
     """Return the contents of `hooks.json` for a host's plugin. Its command works in both sh and PowerShell."""
     hooks = HOSTS[host].hooks
     assert isinstance(hooks, HookConfig)
-    return {"hooks": {place[-1]: [item] for place, item in host_config.hook_items(host, hooks, _ON_PATH)}}
+    return {"hooks": {place[-1]: [item] for place, item in host_entries.hook_items(host, hooks, _ON_PATH)}}
 
 
 def _registry_entry() -> dict[str, Any]:

@@ -13,8 +13,9 @@ from eunoe.embeddings import catalog, worker_client
 from eunoe.errors import EunoeError
 from eunoe.llm import chatgpt_account
 from eunoe.memories import permissions
-from eunoe.setup import assistant_service, connections, host_files, owned_paths, update
+from eunoe.setup import assistant_service, config_backups, connections, file_writes, owned_paths, update
 from eunoe.system import disk, home_files
+from eunoe.text import display
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
@@ -70,9 +71,9 @@ def _leftover_notes(*, memories: bool) -> list[str]:
     notes, home = [], disk.locate_home()
     if os.path.isdir(home) and os.listdir(home):
         why = "Files that may be yours stay" if memories else "Your memories stay"
-        notes.append(f"{why} in {host_files.short_path(home)}.")
-    if os.path.isdir(copies := host_files.backup_folder()):
-        notes.append(f"Copies of host files that have changed since set-up stay in {host_files.short_path(copies)}.")
+        notes.append(f"{why} in {display.short_path(home)}.")
+    if os.path.isdir(copies := config_backups.folder()):
+        notes.append(f"Copies of host files that have changed since set-up stay in {display.short_path(copies)}.")
     if os.path.exists(sys.prefix) and not _installer_record():
         command = f"{update.package_manager() or 'pip'} uninstall eunoe"
         notes.append(f"The program belongs to the package manager that installed it. Remove it with `{command}`.")
@@ -88,7 +89,7 @@ def _remove(item: InstalledItem) -> None:
         if not kept and _installer_record()["path_files"][item.path]:  # the installer made the file
             os.remove(os.path.realpath(item.path))
         else:
-            host_files.overwrite(item.path, kept)
+            file_writes.overwrite(item.path, kept)
     elif item.kind in ("link", "program") and sys.platform == "win32":
         _delete_after_exit(item.path)
     elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":

@@ -1,5 +1,6 @@
 """Make stored text safe to show: it cannot move a terminal's cursor, forge an entry or close Eunoe's block."""
 
+import os
 import re
 
 # Control characters, and the invisible ones that reorder text or carry hidden words.
@@ -60,6 +61,12 @@ def count(number: int, noun: str) -> str:
     """Format a number with its noun, as in "1 memory" or "1,200 memories"."""
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def short_path(path: str) -> str:
+    """Return a path with the user's home folder abbreviated to `~`."""
+    user = os.path.expanduser("~")
+    return "~" + path[len(user) :] if path.startswith(user + os.sep) else path
 
 
 def _visible(text: str) -> str:

@@ -26,7 +26,7 @@ from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts import callers
 from eunoe.hosts.payloads import as_dict
 from eunoe.settings import opt_out
-from eunoe.setup import templates
+from eunoe.setup import slash_commands
 from eunoe.store import faults
 from eunoe.tools import working_folder
 from eunoe.tools.dispatch import Caller
@@ -190,15 +190,15 @@ async def _list_prompts(context: ServerRequestContext, _: object) -> types.ListP
     if _host(context) == "gemini-cli":  # it renames both a prompt and the slash command of the same name
         return types.ListPromptsResult(prompts=[])
     prompts = []
-    for name, command in templates.COMMANDS.items():
+    for name, command in slash_commands.COMMANDS.items():
         arguments = [types.PromptArgument(name="text", description=command.hint.strip("[]"))] if command.hint else None
         prompts.append(types.Prompt(name=name, description=command.description, arguments=arguments))
     return types.ListPromptsResult(prompts=prompts)
 
 
 async def _get_prompt(_: ServerRequestContext, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
-    if not (command := templates.COMMANDS.get(asked.name)):
-        known = ", ".join(templates.COMMANDS)
+    if not (command := slash_commands.COMMANDS.get(asked.name)):
+        known = ", ".join(slash_commands.COMMANDS)
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {asked.name[:40]!r}. The prompts are: {known}.")
     text = types.TextContent(type="text", text=command.prompt.format((asked.arguments or {}).get("text", "")))
     message = types.PromptMessage(role="user", content=text)

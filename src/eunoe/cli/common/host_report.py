@@ -5,14 +5,15 @@ from typing import Any
 from eunoe.cli.common import output
 from eunoe.errors import Invalid, Unavailable
 from eunoe.hosts.catalog import HOSTS
-from eunoe.setup import host_files
+from eunoe.setup import dry_run_diff
 from eunoe.setup.connections import HostOutcome
 from eunoe.setup.manifest import Connection
+from eunoe.text import display
 
 
 def title(connection: Connection) -> str:
     """Return a host's display name, with its folder if that is not the usual one."""
-    return HOSTS[connection.host].title + (f" in {host_files.short_path(connection.moved)}" if connection.moved else "")
+    return HOSTS[connection.host].title + (f" in {display.short_path(connection.moved)}" if connection.moved else "")
 
 
 def describe(outcomes: list[HostOutcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
@@ -25,20 +26,20 @@ def describe(outcomes: list[HostOutcome], *, leaving: bool, dry_run: bool, diffs
         if not changes:
             state = "left as it is" if error else unchanged
         lines = [f"{output.bold(title(connection))}: {state}"]
-        paths = [host_files.short_path(change.path) for change in changes]
+        paths = [display.short_path(change.path) for change in changes]
         for change, path in zip(changes, paths, strict=True):
             action = change.action if dry_run else change.action + "d"
             lines.append(f"  {action:<7}  {path.ljust(max(map(len, paths)))}  {output.dim(', '.join(change.what))}")
         lines += [f"  {output.warn('To do:')} {note}" for note in todo]
         for change in changes if diffs else ():
-            lines += ["", *output.diff(change.diff())]
+            lines += ["", *output.diff(dry_run_diff.render(change))]
         parts.append("\n".join(lines))
     return "\n\n".join(parts)
 
 
 def as_json(outcome: HostOutcome, diffs: bool = False) -> dict[str, Any]:
     changes = [
-        output.pick(change, "path", "action", "what") | ({"diff": change.diff()} if diffs else {})
+        output.pick(change, "path", "action", "what") | ({"diff": dry_run_diff.render(change)} if diffs else {})
         for change in outcome.changes
     ]
     error = outcome.error and str(outcome.error)

@@ -9,7 +9,8 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Static
 
-from eunoe.setup import connections, host_files, status
+from eunoe.setup import connections, status
+from eunoe.text import display
 from eunoe.text.i18n import N_, _, labels
 from eunoe.tools.table import tool_names
 from eunoe.ui.tui import theme
@@ -76,7 +77,7 @@ class Hosts(BaseScreen):
             return
         question = _("Disconnect {host}? Memories stay.") if removes else _("Connect {host}?")
         changes = "\n".join(
-            _(_CHANGES[each.action]).format(path=host_files.short_path(each.path)) for each in plan.changes
+            _(_CHANGES[each.action]).format(path=display.short_path(each.path)) for each in plan.changes
         )
         done = _("{host} is disconnected.") if removes else _("{host} is connected. Its new sessions will have Eunoe.")
         notes = "\n".join([done.format(host=host.title), *connections.manual_steps(plan)])
@@ -92,7 +93,7 @@ def _plan(host: status.HostStatus, removes: bool) -> connections.SetupPlan:
 
 
 def _name(host: status.HostStatus) -> str:
-    return f"{host.title} ({host_files.short_path(host.folder)})" if host.folder else host.title
+    return f"{host.title} ({display.short_path(host.folder)})" if host.folder else host.title
 
 
 def _row(host: status.HostStatus, width: int) -> Row:

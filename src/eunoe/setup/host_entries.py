@@ -1,4 +1,4 @@
-"""Turning a host's entry in the catalog into the config edits that connect it."""
+"""What set-up writes for each host: its MCP server entry, hooks, permissions, instructions and slash commands."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.setup import config_edits, templates
+from eunoe.setup import edit_kinds, slash_commands, templates
 from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
@@ -20,7 +20,7 @@ _END_TIMEOUT = 3  # seconds, the most that Codex accepts for the end of a sessio
 _OWN_PLUGIN = ("enabledPlugins", "eunoe@eunoe")
 
 
-def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[config_edits.ConfigEdit]:
+def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[edit_kinds.ConfigEdit]:
     """Yield every config edit that Eunoe has for a host, each marked as wanted or not, in the order to apply them."""
     host = HOSTS[connection.host]
 
@@ -35,45 +35,45 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
     server, entry_keys = host.server, (*host.server.keys, "eunoe")
     entry = server_entry(_with_shared_workspace(host, list(map(path, server.files))), launch, connection.tools, tools)
     for file, wanted in candidates(server.files, os.path.exists):
-        yield config_edits.ServerEntry(file, "tools", wanted, entry_keys, entry)
+        yield edit_kinds.ServerEntry(file, "tools", wanted, entry_keys, entry)
         if server.one_list:
-            yield config_edits.PermissionRule(file, "permissions", wanted, ("permission", "eunoe_mem_*"))
+            yield edit_kinds.PermissionRule(file, "permissions", wanted, ("permission", "eunoe_mem_*"))
     if server.one_list and host.instructions:
         # OpenCode merges its files, and a list in one would replace the user's list in the other.
         listed = path(host.instructions.files[0])
         for file, wanted in candidates(server.files, partial(_lists_instructions, ours=listed), os.path.exists):
-            yield config_edits.ListItems(file, "instructions", wanted, ("instructions",), [listed], listed.__eq__)
+            yield edit_kinds.ListItems(file, "instructions", wanted, ("instructions",), [listed], listed.__eq__)
     if server.also:
         file = path(server.also)
-        yield config_edits.ServerEntry(file, "tools", os.path.isdir(os.path.dirname(file)), entry_keys, entry)
+        yield edit_kinds.ServerEntry(file, "tools", os.path.isdir(os.path.dirname(file)), entry_keys, entry)
     if allow := host.allow:
         rules, is_ours = [allow.rule.format(tool) for tool in tools], partial(_is_our_rule, allow.rule)
-        yield config_edits.ListItems(path(allow.file), "permissions", True, allow.keys, rules, is_ours)
+        yield edit_kinds.ListItems(path(allow.file), "permissions", True, allow.keys, rules, is_ours)
     if host.plugins_in:
         note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
-        yield config_edits.SettingWarning(path(host.plugins_in), "plugin", True, _OWN_PLUGIN, True, note)
+        yield edit_kinds.SettingWarning(path(host.plugins_in), "plugin", True, _OWN_PLUGIN, True, note)
     if isinstance(hooks := host.hooks, Shim):
         script = templates.shim(hooks.source, host.name, launch)
-        yield config_edits.OwnFile(path(hooks.file), "hooks", connection.hooks, script)
+        yield edit_kinds.OwnFile(path(hooks.file), "hooks", connection.hooks, script)
     elif hooks:
         file, wanted, items = path(hooks.file), connection.hooks, hook_items(host.name, hooks, launch)
         if hooks.needs:
-            yield config_edits.RequiredSetting(file, "hooks", wanted, *hooks.needs, hooks.keys)
+            yield edit_kinds.RequiredSetting(file, "hooks", wanted, *hooks.needs, hooks.keys)
         if hooks.off:
             keys, value = hooks.off
             note = f"turns hooks off. Set {'.'.join(keys)} to {str(not value).lower()} there for Eunoe's to run."
-            yield config_edits.SettingWarning(file, "hooks", wanted, keys, value, note)
-        yield config_edits.HookLists(file, "hooks", wanted, hooks.keys, items, hooks.moved_note)
+            yield edit_kinds.SettingWarning(file, "hooks", wanted, keys, value, note)
+        yield edit_kinds.HookLists(file, "hooks", wanted, hooks.keys, items, hooks.moved_note)
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:
-                yield config_edits.MarkdownBlock(file, "instructions", wanted, templates.INSTRUCTIONS)
+                yield edit_kinds.MarkdownBlock(file, "instructions", wanted, templates.INSTRUCTIONS)
             else:
-                yield config_edits.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
+                yield edit_kinds.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
     if commands := host.commands:
-        for name in templates.COMMANDS:
-            file, text = path(commands.files.format(name)), templates.command(name, commands.style)
-            yield config_edits.OwnFile(file, f"/{name}", name not in commands.built_in, text)
+        for name in slash_commands.COMMANDS:
+            file, text = path(commands.files.format(name)), slash_commands.render(name, commands.style)
+            yield edit_kinds.OwnFile(file, f"/{name}", name not in commands.built_in, text)
 
 
 def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
