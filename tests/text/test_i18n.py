@@ -37,7 +37,7 @@ def test_a_catalogue_says_that_a_model_translated_it(code):
 
 
 def test_messages_are_extracted_from_code_and_templates():
-    assert translate.messages()["Dashboard"] >= {"ui/tui/base_screen.py", "ui/web/pages/templates/page.html"}
+    assert translate.messages()["Dashboard"] >= {"ui/tui/layout.py", "ui/web/pages/templates/page.html"}
 
 
 @pytest.mark.parametrize("code", ["fr", "pl"])

@@ -13,7 +13,7 @@ from support import eventually, make_repo
 
 import eunoe as api
 from eunoe.store import changes
-from eunoe.transfer.importers import fields, pipeline
+from eunoe.transfer.importers import file_reading, pipeline
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -80,7 +80,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_cause(here, tmp_path, co
 def test_what_is_no_source_is_refused(eunoe, tmp_path):
     eunoe.save("A", "B")
     with (tmp_path / "huge.json").open("wb") as file:
-        file.truncate(fields.LARGEST_FILE + 1)
+        file.truncate(file_reading.LARGEST_FILE + 1)
     (tmp_path / "empty").mkdir()
     for path, cause in {"huge.json": "the limit", "empty": "no Markdown", "missing": "There is no"}.items():
         assert cause in eunoe.refused("import", tmp_path / path)

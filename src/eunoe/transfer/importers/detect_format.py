@@ -20,7 +20,8 @@ from eunoe.transfer.importers import (
     notes,
     sqlite,
 )
-from eunoe.transfer.importers.fields import BadJson, Fields, parse, read_json_text, read_text
+from eunoe.transfer.importers.fields import BadJson, Fields, parse, read_json_text
+from eunoe.transfer.importers.file_reading import read_text
 from eunoe.transfer.importers.source import Source, SourceRow
 
 _SEE_HELP = "`eunoe import --help` lists what can be imported."

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from eunoe.errors import Invalid
-from eunoe.transfer.importers.fields import Fields, parse, read_object, read_text
+from eunoe.transfer.importers.fields import Fields, parse, read_object
+from eunoe.transfer.importers.file_reading import read_text
 from eunoe.transfer.importers.source import Source, SourceLink, SourceProject, SourcePrompt, SourceRow, SourceSession
 from eunoe.transfer.importers.sqlite import Tables
 

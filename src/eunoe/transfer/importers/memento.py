@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from eunoe.transfer.importers import jsonl, markdown_sections, mcp_graph
-from eunoe.transfer.importers.fields import Fields, read_json_text, read_text
+from eunoe.transfer.importers.fields import Fields, read_json_text
+from eunoe.transfer.importers.file_reading import read_text
 from eunoe.transfer.importers.source import Source, SourceRow
 
 _Entry = tuple[str, str, str]  # its place, its category and its text

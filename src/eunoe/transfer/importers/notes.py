@@ -17,7 +17,8 @@ from eunoe.errors import Invalid
 from eunoe.memories import confidential, export_format, pairs
 from eunoe.text import fences
 from eunoe.transfer.importers import markdown_sections
-from eunoe.transfer.importers.fields import Fields, parse, read_text
+from eunoe.transfer.importers.fields import Fields, parse
+from eunoe.transfer.importers.file_reading import read_text
 from eunoe.transfer.importers.source import Source, SourceLink, SourceProject, SourceRow
 
 SUFFIXES = (".md", ".markdown")

@@ -1,9 +1,6 @@
-"""Rendering templates into HTML responses. Styles and scripts are inline, and a page may load nothing else."""
+"""Rendering templates into HTML responses, and the filters that templates can use."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
-from importlib import resources
 from typing import Any
 
 import jinja2
@@ -14,22 +11,7 @@ from eunoe.system import clock
 from eunoe.text import display, i18n
 from eunoe.text.i18n import labels
 from eunoe.ui.http import markdown
-
-_STYLE, _SCRIPT = ((resources.files(__package__) / name).read_text("utf-8") for name in ("style.css", "keys.js"))
-
-
-def csp_hash(source: str) -> str:
-    """Return the Content-Security-Policy source that allows one inline script or stylesheet."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-HEADERS = {
-    "Content-Security-Policy": f"default-src 'none'; style-src {csp_hash(_STYLE)}; script-src {csp_hash(_SCRIPT)}; "
-    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",  # with none at all, a browser would not tell a form's Origin
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "X-DNS-Prefetch-Control": "off",
-}
+from eunoe.ui.http.security_headers import OF_PAGES, SCRIPT, STYLE
 
 
 class PageRenderer:
@@ -47,7 +29,7 @@ class PageRenderer:
             auto_reload=False,
         )
         self._templates.globals.update(
-            shared, _=i18n._, ngettext=i18n.ngettext, stylesheet=Markup(_STYLE), script=Markup(_SCRIPT)
+            shared, _=i18n._, ngettext=i18n.ngettext, stylesheet=Markup(STYLE), script=Markup(SCRIPT)
         )
         self._templates.filters.update(
             markdown=markdown.render,
@@ -72,7 +54,7 @@ class PageRenderer:
     ) -> HTMLResponse:
         """Render a template as an HTML response, with the security headers."""
         html = self._templates.get_template(template).render(values, language=language)
-        return HTMLResponse(html, status, HEADERS | headers)
+        return HTMLResponse(html, status, OF_PAGES | headers)
 
 
 def _strip_controls(value: object) -> object:

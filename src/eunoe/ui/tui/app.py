@@ -11,8 +11,9 @@ from eunoe.text.i18n import N_, _, ngettext
 from eunoe.ui import queries
 from eunoe.ui.tui import theme
 from eunoe.ui.tui.base_app import BaseApp
-from eunoe.ui.tui.base_screen import TABS, BaseScreen
+from eunoe.ui.tui.base_screen import BaseScreen
 from eunoe.ui.tui.dialogs import Choices, Choose
+from eunoe.ui.tui.layout import TABS
 
 _WATCH_EVERY = 2.0  # seconds between checks for what other processes have written
 

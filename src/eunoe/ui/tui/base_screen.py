@@ -1,59 +1,25 @@
-"""The base of all screens: the tabs above, the keys below, and loading what is between them."""
+"""The base of all screens: loading their data in the background, first quickly and then checked against the code."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from rich.text import Text
-from textual.app import ComposeResult
-from textual.screen import Screen
-from textual.widget import Widget
-from textual.widgets import Static
-
 from eunoe.memories.workspace import Workspace
-from eunoe.text.i18n import N_, _
-from eunoe.ui.tui import theme
-from eunoe.ui.tui.base_app import BaseApp
 from eunoe.ui.tui.db_threads import Result, ThreadName, Work
-from eunoe.ui.tui.widgets import Clickable, KeyBar, LabelBar
+from eunoe.ui.tui.layout import ScreenLayout
 
 Show = Callable[[Result], object]
 
-# The modules of `screens`, in the order of their keys. Each has a class of its name.
-TABS = {
-    "dashboard": N_("Dashboard"),
-    "search": N_("Search"),
-    "memories": N_("Memories"),
-    "timeline": N_("Timeline"),
-    "conflicts": N_("Conflicts"),
-    "drifted": N_("Drifted"),
-    "sessions": N_("Sessions"),
-    "hosts": N_("Set-up"),
-    "settings": N_("Settings"),
-}
-WIDE = 110  # columns from which a list has a pane beside it
 _FIRST_CHECK_TIMEOUT = 0.05  # seconds of checking against the code before a screen is first drawn
 RECHECK_DELAY = 0.3  # seconds before the rest of that checking, which would compete with drawing and with the next key
 
 
-class BaseScreen(Screen[None]):
-    """The base of full screens, with tabs above and keys below. A subclass composes `body`, and fills it in `load`."""
+class BaseScreen(ScreenLayout):
+    """The base of full screens. A subclass composes `body` and fills it in `load`, which runs whenever it is shown."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]
     AUTO_FOCUS = "Rows"
-    app: BaseApp
     is_loaded = False
-
-    def compose(self) -> ComposeResult:
-        yield LabelBar(id="tabs")
-        yield Static(id="heading")
-        yield Static(id="empty")
-        yield from self.body()
-        yield KeyBar()
-
-    def body(self) -> Iterator[Widget]:
-        raise NotImplementedError
 
     async def load(self) -> None:
         raise NotImplementedError
@@ -104,23 +70,3 @@ class BaseScreen(Screen[None]):
         if checked != shown:
             show(checked)
             self.refresh_bindings()
-
-    def show_tabs(self) -> None:
-        app = self.app
-        project = _("All projects") if app.only.all_projects else app.project_label
-        brand = Text.assemble(("eunoe ", f"bold {theme.ACCENT}"), theme.line(project, "bold", 24))
-        items, current = [Clickable(brand, "choose_project", app)], type(app.screen_stack[1]).__name__.lower()
-        for key, (name, label) in enumerate(TABS.items(), 1):
-            style = f"bold underline {theme.ACCENT}" if name == current else ""
-            items.append(Clickable(Text.assemble((f"{key} ", theme.QUIET), (_(label), style)), f"go('{name}')", app))
-        self.query_one("#tabs", LabelBar).show(items)
-
-    def set_heading(self, text: Text, empty: Text | str = "") -> None:
-        """Set the line above the body. If `empty` is given, show that in place of the body."""
-        self.query_one("#heading", Static).update(text)
-        notice, body = self.query_one("#empty", Static), self.query_one(".body")
-        notice.update(theme.lines(empty, theme.QUIET) if isinstance(empty, str) else empty)
-        if notice.display != bool(empty):
-            notice.display, body.display = bool(empty), not empty
-            if not (empty or self.focused) and self.is_active:
-                self.app.focus_first()

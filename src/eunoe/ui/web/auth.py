@@ -9,16 +9,12 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from eunoe.ui.http.errors import Forbidden, Unauthorized, as_json
+from eunoe.ui.http.security_headers import OF_LOCAL_SERVER
 from eunoe.ui.web.credentials import SIGN_IN, Credentials
 
 COOKIE = "eunoe"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _API = ("/tools", "/mcp", "/openapi.json")  # which a cookie does not open
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-    "Cross-Origin-Resource-Policy": "same-origin",
-}
 
 
 class AuthMiddleware:
@@ -34,7 +30,7 @@ class AuthMiddleware:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(OF_LOCAL_SERVER)
             await send(message)
 
         request, answer = Request(scope), self.app

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from eunoe.assistant import console_view
 from eunoe.memories import permissions
 from eunoe.text.i18n import N_, _
-from eunoe.ui.http.rendering import csp_hash
+from eunoe.ui.http.security_headers import csp_hash
 from eunoe.ui.web.pages.page_request import PageRequest
 
 _SCRIPT = (resources.files(__package__) / "console.js").read_text("utf-8")
