@@ -18,10 +18,7 @@ def files_command() -> None:
 
 
 def _visible_files(*, by_name: bool = False) -> VisibleFiles:
-    """Open the workspace, and return the memory files that the command may see.
-
-    Those are every project's with --all-projects, or if the user, and not an agent, named a file or commit (`by_name`).
-    """
+    """Return the memory files in view: this project's, or all with --all-projects or if the user named one."""
     here = options.here()
     return VisibleFiles(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
 

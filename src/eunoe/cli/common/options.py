@@ -142,10 +142,7 @@ def only() -> Only:
 
 
 def here(*, may_be_new: bool = False) -> Workspace:
-    """Open the workspace of --project or the current folder until the command ends, and print any bad settings.
-
-    A --project that does not exist is an error, unless `may_be_new`.
-    """
+    """Open the workspace of the current folder or of --project, which must exist unless `may_be_new`."""
     name = project()
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")

@@ -69,10 +69,7 @@ class Destinations:
         return place.main if place and not self._is_own else None
 
     def ensure_project(self, uid: str) -> Project:
-        """Return the project that the source's project `uid` goes into, creating it if need be.
-
-        The first call also stores its aliases and folders.
-        """
+        """Return the project that a source's project goes into, creating it and storing its aliases and folders."""
         db, destination = self._db, self._by_uid[uid]
         if destination.project and destination in self._ensured:
             return destination.project

@@ -41,10 +41,7 @@ class ImportPlan:
         self._plan_sessions(prepared.records.sessions, here.settings.capture_prompts)
 
     def _match_files(self, prepared: PreparedImport) -> None:
-        """Give each Markdown note that was imported before the uid that it had then, matching by its path or text.
-
-        It rewrites the uids in `prepared`, and collects the keys that are new in `note_keys`.
-        """
+        """Change the uid of each note imported before back to its earlier one, found by its path or its text."""
         renamed, taken = dict[str, str](), set[str]()
         arriving = {memory.uid: memory for memory in prepared.records.memories} if prepared.files else {}
         for uid, path in prepared.files.items():
@@ -74,10 +71,7 @@ class ImportPlan:
         return key
 
     def _is_another_projects(self, uid: str, arriving: export_format.Memory) -> bool:
-        """Return whether the stored or erased memory `uid` belongs to another project than `arriving` goes into.
-
-        One that the user moved out of that project by hand still counts as that project's.
-        """
+        """Return whether the memory `uid` is in another project than `arriving`'s, unless the user moved it there."""
         db, wanted = self._db, arriving.versions[-1].project_uid
         destination = self.destinations[wanted] if wanted else None
         sql = """SELECT m.project_id, m.worktree, v.project_uid FROM memories m JOIN versions v ON v.memory_id = m.id

@@ -48,10 +48,7 @@ def read(source: Source, records: Records) -> None:
 
 
 def _sentences(source: Source, relations: list[Fields], described: set[str]) -> dict[str, list[str]]:
-    """Return the graph's relations as sentences, by the name of an entity at either end that is in `described`.
-
-    A relation with no such entity is added to the source as a memory of its own.
-    """
+    """Return relations as sentences, by an end that is in `described`. Any other is added to the source as a memory."""
     sentences = defaultdict[str, list[str]](list)
     for fields in relations:
         with source.reading(fields.where):

@@ -97,10 +97,7 @@ def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
 
 
 def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport, erased: set[str]) -> set[str]:
-    """Return an export's new tombstones, without those of anything that is stored here or is being imported.
-
-    They replace `prepared.records.erased`, and each memory that is spared is noted for the report.
-    """
+    """Cut an export's tombstones down to the new ones that erase nothing stored or arriving, and return them."""
     marks, stored = set(prepared.records.erased) - erased, set[str]()
     if marks:
         for table in ("memories", "versions", "projects"):
