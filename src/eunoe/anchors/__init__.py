@@ -9,7 +9,7 @@ from eunoe.memories.workspace import Workspace
 
 
 def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
-    """Check memories against the code in this checkout, and return them with their `state` and `drift` set."""
+    """Return memories with `state` and `drift` set from this checkout's code. Anchors new ones, and caches statuses."""
     if not any(memory.state == "unchecked" for memory in memories):
         return memories
     from eunoe.anchors import staleness
@@ -19,7 +19,7 @@ def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = Fa
 
 
 def anchor_pending(here: Workspace) -> None:
-    """Anchor the memories that have no anchors yet, such as imported ones, within a hook's deadline."""
+    """Anchor the project's memories that have no anchors yet: a few within a hook's deadline, else in a job."""
     if (project := here.project_on_disk) and (ids := read.ids_to_anchor(here.db, project.id, 100)):
         from eunoe.anchors import pending
 

@@ -13,7 +13,7 @@ _MAX_VERSIONS = 30
 
 
 def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> str | None:
-    """Return the name of the unmerged branch that has an anchor's code, if that code was never in this checkout."""
+    """Return "branch X" or "commit X" if an anchor's code was written there and is not merged here, or else None."""
     is_from_here = (origin.branch, origin.worktree) == (tree.branch, tree.root)
     if is_from_here or not (tree.head and anchor.commit and anchor.path):
         return None
@@ -41,7 +41,7 @@ def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> st
 
 
 def unmerged_for_commit(tree: WorkingTree, commit: str) -> str | None:
-    """Return the name of a branch that has a commit, if the commit's work is not merged into this checkout."""
+    """Return "branch X" for a branch that has a commit whose work is not merged into this checkout, or None."""
     if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
         return None
     containing = ("--contains", commit, "refs/heads", "refs/remotes")
@@ -58,7 +58,7 @@ def unmerged_for_commit(tree: WorkingTree, commit: str) -> str | None:
 
 
 def revert_of(tree: WorkingTree, commit: str) -> str | None:
-    """Return the commit that reverted one, unless that was itself reverted."""
+    """Return the commit that reverted `commit`; or None if there is none, or it was itself reverted."""
     message = f"--grep=This reverts commit {commit}"
     revert = tree.git("log", "-1", "--format=%H", "-F", message, f"{commit}..HEAD", "--").strip()
     return revert if revert and not revert_of(tree, revert) else None

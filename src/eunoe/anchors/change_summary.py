@@ -21,7 +21,7 @@ def distinctive_words(text: str) -> set[str]:
 
 
 def main_difference(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
-    """Return the old line, the new line and its index, for the edit that has most of a memory's `stated` words."""
+    """Return the old and new line, shortened, and the new one's index, of the edit with most of the `stated` words."""
     old_lines, new_lines = old.split("\n"), new.split("\n")
     (a, a_rows), (b, b_rows) = _tokens(old_lines), _tokens(new_lines)
     start = _common_start(a, b)
@@ -49,7 +49,7 @@ def main_difference(old: str, new: str, stated: set[str]) -> tuple[str, str, int
 
 
 def find_edited_line(line: str, number: int, lines: list[str]) -> int:
-    """Return the number of the line that is plainly an edit of `line`, or 0."""
+    """Return the number of the one of `lines` that is plainly an edit of `line`, once at line `number`; or 0."""
     old = set(re.findall(r"\w+", line))
     words = (set(re.findall(r"\w+", each[:500])) for each in lines)
     similarity = [len(old & new) / (len(old | new) or 1) for new in words]

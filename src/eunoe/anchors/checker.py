@@ -73,7 +73,7 @@ class Checker:
         return _unchanged(anchor, path, 0)
 
     def _is_rewritten(self, anchor: Anchor, path: str) -> bool:
-        """Return whether little is left of a cited file, and nothing more specific is cited in it."""
+        """Return whether little is left of a cited source file, and no more specific anchor in it can be checked."""
         if anchor.fingerprint.count(" ") < _MIN_SKETCH or languages.extension(path) in PROSE:
             return False
         if not (source := self._tree.source(path)) or source.overlap(anchor.fingerprint) > _LITTLE_LEFT:
@@ -189,7 +189,7 @@ def _check_setting(anchor: Anchor, path: str, values: dict[int, str]) -> AnchorS
 
 
 def _unchanged(anchor: Anchor, path: str, line: int, name: str = "") -> AnchorStatus:
-    """Return `fresh` for code that is as it was, or `moved` if it has another path or name."""
+    """Return the status of code whose content is as it was: `fresh`, or `moved` if it has another path or name."""
     where, move = f"{path}:{line}" if line else path, ""
     if name and name != anchor.name:
         move = f"`{anchor.name}` is now `{name}` ({where})"

@@ -18,7 +18,7 @@ _SCORE = f"""
 
 
 def for_file(here: Workspace, path: str, limit: int) -> list[int]:
-    """Return the ids of the memories that cite a path, or a missing file of its name, which may have moved there."""
+    """Return the ids of the memories that cite a file, or a missing file of the same name, most important first."""
     db, name = here.db, path.rpartition("/")[2]
     namesakes = db.column("SELECT DISTINCT path FROM anchors WHERE file_name = ?", name)
     paths = [each for each in namesakes if each == path or not os.path.lexists(os.path.join(here.place.root, each))]

@@ -1,4 +1,4 @@
-"""Finding and comparing values by regex: a setting in a config file or a call, and a dependency's version."""
+"""Finding the value of a setting in a config file or a call, by regex, and comparing values."""
 
 import math
 import re
@@ -35,7 +35,7 @@ def _nested_values(source: SourceFile, name: str) -> dict[int, str]:
 
 
 def _table_end(source: SourceFile, start: int) -> int:
-    """Return the first line after the config section that starts at a line: the next `[heading]`, or one no deeper."""
+    """Return the line after a config section: the next `[heading]`, or the next no more indented than `start`."""
     opening, *rest = source.code_lines[start - 1 :]
     depth = len(opening) - len(opening.lstrip())
     closes = r"\s*\[" if opening.lstrip().startswith("[") else rf"\s{{0,{depth}}}\S"
@@ -60,7 +60,7 @@ def occurs_in(value: str, text: str) -> bool:
 
 
 def are_comparable(stated: str, actual: str) -> bool:
-    """Return whether two values have one type and unit, unlike "on" and `True`, or 30 and 30000."""
+    """Return whether two values seem to have the same type and unit. "on" and `True` do not, nor do 30 and 30000."""
     if actual[0] in "\"'":
         return stated[0] in "\"'"
     both = normalise(stated), normalise(actual)
@@ -71,7 +71,7 @@ def are_comparable(stated: str, actual: str) -> bool:
 
 
 def find_version(source: SourceFile, name: str) -> tuple[int, str] | None:
-    """Return the line on which a manifest requires a package, and the first version there."""
+    """Return the line number at which a manifest such as package.json requires a package, and its version; or None."""
     spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name.removesuffix(".js"))) + r"(?:\.js)?"
     if not source.contains(f"(?i){spelled}", is_pattern=True):
         return None

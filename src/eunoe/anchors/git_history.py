@@ -55,7 +55,7 @@ class BlobWords:
 
 
 class FileHistory:
-    """Every change to every file on the way to this checkout since a time, from one run of `git log`."""
+    """The committed changes to each file in this checkout's history since a time, from one run of `git log`."""
 
     def __init__(self, tree: WorkingTree, since: float, words: set[str]) -> None:
         self.tree, self._words = tree, words
@@ -74,7 +74,7 @@ class FileHistory:
 
     @cached_property
     def beginning(self) -> float:
-        """The time of the first commit, or 0 if there are commits from before the period that is read."""
+        """The time of the repository's first commit, or 0 if that is earlier than the history that is read."""
         if self.tree.has_commits and self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
             return 0
         return min((changes[0].at for changes in self.changes.values()), default=0)
@@ -84,7 +84,7 @@ class FileHistory:
         return PathIndex(self.tree.root, self.tree.paths | self.changes.keys())
 
     def files_with(self, word: str) -> list[str]:
-        """Return the files that contain a word, today or in an earlier version. It must be one of the given `words`."""
+        """Return the files that contain a word, now or in an earlier version. It must be given to the constructor."""
         old = self._old_files.get(word, ())
         return sorted({*self.tree.files_with(word), *(old if len(old) <= MAX_FILES_PER_WORD else ())})
 
@@ -145,7 +145,7 @@ class TimeView:
         return score
 
     def _versions(self, path: str) -> list[tuple[str, str]]:
-        """Return the (blob, commit) pairs that a file may have been then, likeliest first. No blob means on disk."""
+        """Return a file's possible versions when the memory was written, likeliest first, as (blob or "", commit)."""
         tree, changes = self._tree, self._history.changes.get(path, [])
         cut = bisect_right(changes, self._at, key=lambda change: change.at)
         if cut == len(changes):

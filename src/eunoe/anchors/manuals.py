@@ -35,9 +35,9 @@ class Claim(NamedTuple):
 
 
 def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) -> list[Claim]:
-    """Return a Markdown file's claims about the code, with their states. `path` is its own, if in the repository.
+    """Return what a Markdown text cites in the code, each with its state, such as `fresh` or `gone`.
 
-    Each block is anchored as of the commit that last touched it.
+    Each block is anchored as of the commit that last touched it. `path` is the text's own, if in the repository.
     """
     blame = _blame(tree, path) if path and tree.git("ls-files", "--", path) and tree.has_commits else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
@@ -131,7 +131,7 @@ def _wrong_version(context: ResolveContext, mention: Mention) -> Problem:
 
 
 def _missing_name(context: ResolveContext, mention: Mention) -> Problem:
-    """Return a problem if a name is not in the file that the text says it is in. Other names may be a library's."""
+    """Return a `gone` finding if a name is not in the file that the text says it is in, or else None."""
     files = [source for path, source in context.files.items() if languages.detect(path)]
     is_placed = re.search(rf"{re.escape(mention.text)}(?:\(\))?`? \(?(?:in|from|of) \S+[./]", context.text)
     if len(files) != 1 or not (mention.is_marked and is_placed) or files[0].contains(mention.name):

@@ -68,7 +68,7 @@ class Mention(NamedTuple):
 
     @property
     def is_distinctive(self) -> bool:
-        """Whether the mention is rare enough to search a whole repository for."""
+        """Whether the mention is long or code-like enough to search a whole repository for."""
         if self.kind == "quote":
             return len(self.text) > 9 and len(self.longest_word) > 3
         if self.is_plain:
@@ -95,7 +95,7 @@ def describes_work(text: str) -> bool:
 
 
 def reports_a_fault(text: str) -> bool:
-    """Return whether a text reports an unfixed fault, so that any change to what it names may be the fix."""
+    """Return whether a text's first words report an unfixed bug, so that any change to what it names may be the fix."""
     return bool(re.search(rf"(?i)\b(?:{_FAULT})\b", text[:200])) and not describes_work(text)
 
 

@@ -19,7 +19,7 @@ _MAX_RENAMES = 10
 
 
 class MoveFinder:
-    """Finds the new place of a file, a definition or a line. It must be new there: a namesake is no move."""
+    """Finds where a cited file, definition or line has moved to. A copy that was there all along does not count."""
 
     def __init__(self, tree: WorkingTree, since: float) -> None:
         self._tree, self._since = tree, since
@@ -33,7 +33,7 @@ class MoveFinder:
         return self._renamed_in_git(anchor.path) or self._most_similar(anchor, sketch)
 
     def find_definition(self, anchor: Anchor, own: SourceFile | None) -> tuple[SourceFile, str] | None:
-        """Return the file and full name that a missing definition was moved or renamed to, or None."""
+        """Return the file and full name that a missing definition now has, or None. `own` is the file it was in."""
         found = []
         for source in self._candidates(anchor, own):
             fits = {name: fit for name in source.symbols if (fit := _fit(anchor, source, name, is_own=source is own))}
@@ -47,7 +47,7 @@ class MoveFinder:
         return max(found, key=lambda each: each[0])[1:] if found else None
 
     def find_text(self, anchor: Anchor) -> tuple[str, int] | None:
-        """Return the path and line number of the anchor's whole line in another file of its language."""
+        """Return the path and line number that a cited line has moved to, in another file of its language; or None."""
         words = re.findall(r"\w+", anchor.name)
         if not words or (anchor.kind != "setting" and len(re.findall(r"\w+", anchor.was)) < 2):
             return None
@@ -83,7 +83,7 @@ class MoveFinder:
         return None
 
     def _most_similar(self, anchor: Anchor, sketch: str) -> str | None:
-        """Return the new file whose content is most like a missing file's `sketch`. One of the same name needs less."""
+        """Return the new file most like a missing file's MinHash `sketch`, favouring the same name; or None."""
         tree, name = self._tree, posixpath.basename(anchor.path)
         new = sorted(tree.paths - tree.paths_at(anchor.commit))
         new = [each for each in new if _kind(each) == _kind(name) and tree.exists(each) and self._is_new(each)]
@@ -104,7 +104,7 @@ class MoveFinder:
         return next((folder for folder, count in folders.items() if count * 2 > len(inside)), None)
 
     def _candidates(self, anchor: Anchor, own: SourceFile | None) -> Iterator[SourceFile]:
-        """Yield the files that a definition may be in now: its own, then those with its name or its longest word."""
+        """Yield the files that a definition may be in now: its old one, then those with its name or longest word."""
         yield from [own] if own else []
         *_, name = words = anchor.name.split(".")
         words.append(name[1:] if name.startswith("_") and name[1:] else f"_{name}")  # made public, or private
@@ -143,7 +143,7 @@ def _kind(path: str) -> str:
 
 
 def _role_fits(anchor: Anchor, path: str) -> bool:
-    """Return whether code may have moved to such a file. A test that quotes or stubs it is not where it went."""
+    """Return whether cited code may have moved to `path`: a source file, or one of the old file's kind, as tests."""
     return file_roles.classify(path) in ("source", file_roles.classify(anchor.path))
 
 

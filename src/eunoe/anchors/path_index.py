@@ -39,11 +39,11 @@ class PathIndex:
         return self._sorted[bisect_left(self._sorted, folder) : bisect_left(self._sorted, f"{folder[:-1]}0")]
 
     def named(self, name: str) -> list[str]:
-        """Return the paths that end in a name, whatever its case, shallowest first."""
+        """Return the paths whose last part is `name`, whatever its case, shallowest first."""
         return sorted(self._by_name.get(name.lower(), ()), key=lambda path: (path.count("/"), path))
 
     def resolve(self, written: str, exists: Callable[[str], bool], subfolder: str = "") -> list[str]:
-        """Return every path that a written one could mean. `subfolder` is where its writer was working."""
+        """Return the repository's paths that a path in a text may mean, or only the exact one under `subfolder`."""
         path = re.sub(r"[\\/]+", "/", written)
         is_absolute = bool(re.match(r"[A-Za-z]:|~?/", path))
         plain = re.sub(r"^(?:[A-Za-z]:|[~@]|\.{1,3})?/(?:\.{1,3}/)*", "", path).rstrip("/")

@@ -17,7 +17,7 @@ _BATCH = 5000  # memories, which share one reading of git's history
 
 
 def anchor_or_defer(here: Workspace, ids: list[int]) -> None:
-    """Anchor a few memories within a hook's deadline, or else start the background process."""
+    """Anchor a few memories within a hook's deadline, or else start the job. Does nothing if it runs or backs off."""
     if locks.is_held(os.path.join(here.home, status_cache.LOCK)) or jobs.ANCHORS.backoff.retry_at(here.home):
         return
     if len(ids) <= _FEW:

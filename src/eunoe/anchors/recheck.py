@@ -18,7 +18,7 @@ from eunoe.system.progress import Progress
 def run(
     here: Workspace, memories: dict[int, Memory], outdated: list[CachedStatus], deadline: float, progress: Progress
 ) -> dict[int, CachedStatus]:
-    """Check outdated anchors against the code, cache their statuses if the store is free, and return them by id."""
+    """Check anchors against the code again, and cache their new statuses if the store is free. Return those by id."""
     tree = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline))
     found, to_cache = {}, []
 

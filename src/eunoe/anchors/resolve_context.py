@@ -38,14 +38,14 @@ class ResolveContext:
         self.ambiguous: list[str] = []  # the files that an ambiguous path may mean
 
     def anchor(self, kind: Kind, mention: Mention, path: str, line: int = 0, **more: str) -> Anchor:
-        """Return a new anchor from a mention to a place in the code, at the commit that the view has for it."""
+        """Return a new anchor from a mention to a path and line, with the commit that the file is read from."""
         return Anchor(kind, mention.text, path, line, commit=self.view.commit_of(path), **more)
 
     def sources(self, paths: list[str]) -> list[SourceFile]:
         return [source for path in paths if (source := self.view.source(path))]
 
     def search(self, mention: Mention, word: str) -> list[SourceFile]:
-        """Return the files of the whole repository that may contain a mention, if it is distinctive."""
+        """Return the repository's files that contain `word`, or none if the mention is too ordinary to search for."""
         return self.sources(self.view.files_with(word)) if mention.is_distinctive else []
 
     def contradicts(self, mention: Mention, actual: str) -> bool:

@@ -1,4 +1,4 @@
-"""Resolving the mentions that are not definitions: quotes, settings, scripts, dependencies and removals."""
+"""Resolving quoted code, named settings and removed names to anchors."""
 
 import re
 
@@ -14,7 +14,7 @@ _MAX_MANIFESTS = 30
 
 
 def quote(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Return the anchor for a mention that is no definition: a setting of that name, or the line that contains it."""
+    """Return an anchor to the setting that a mention names, or else to the first line that contains it; or None."""
     if len(re.sub(r"\W", "", mention.text)) < 3:
         return None
     # `client.retryMs` may be written `this.retryMs`.
@@ -30,7 +30,7 @@ def quote(context: ResolveContext, mention: Mention) -> Anchor | None:
 
 
 def script(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Anchor `npm run build` to the key `build` of a package.json, or `make build` to a target."""
+    """Return an anchor for `npm run build` to the key `build` of a package.json, or for `make build` to its target."""
     files = [source for source in script_files(context, mention) if source.find(script_key(mention))]
     return _text(context, mention, script_key(mention), files) if files else None
 
@@ -45,14 +45,14 @@ def script_key(mention: Mention) -> str:
 
 
 def dependency(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Anchor a package's version to the manifest that requires that version."""
+    """Return an anchor from a package's mentioned version to the manifest that requires that version, or None."""
     if (found := find_declaration(context, mention)) and config_values.versions_agree(mention.value, found[2]):
         return context.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
     return None
 
 
 def find_declaration(context: ResolveContext, mention: Mention) -> tuple[str, int, str] | None:
-    """Return the manifest, line and version that require a package: the nearest that agrees, or else any."""
+    """Return the path, line and version where a manifest requires a mentioned package, preferring that version."""
 
     def distance(path: str) -> tuple[bool, bool, int, str]:
         return path not in context.files, not path.startswith(context.subfolder), path.count("/"), path
@@ -63,7 +63,7 @@ def find_declaration(context: ResolveContext, mention: Mention) -> tuple[str, in
 
 
 def absence(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Anchor a name that the text says was removed from the one file it cites, so that its return is a change."""
+    """Return an anchor for a name that the text says was removed from the one file it cites, to notice its return."""
     if mention.kind != "name" or len(context.files) != 1 or mention.is_plain or not mention.is_distinctive:
         return None
     (source,) = context.files.values()
@@ -89,7 +89,7 @@ def _files_with(context: ResolveContext, mention: Mention, wanted: str) -> list[
 
 
 def _setting(context: ResolveContext, mention: Mention, source: SourceFile, name: str) -> Anchor | None:
-    """Anchor a config key that has one value, or an assignment in code of a literal that the text states."""
+    """Return an anchor to a config key with one value, or to an assignment of a value that the text states; or None."""
     values, is_config = config_values.find_values(source, name), languages.extension(source.path) in _CONFIG
     for line, value in values.items() if mention.value or not mention.is_plain else ():
         is_stated = config_values.occurs_in(value, mention.value or context.text)

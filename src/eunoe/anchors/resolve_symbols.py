@@ -38,7 +38,7 @@ def make_anchor(context: ResolveContext, mention: Mention, source: SourceFile, f
 
 
 def _may_be_elsewhere(context: ResolveContext, mention: Mention) -> bool:
-    """Return whether to seek a name beyond the cited files: if they do not use it, or it is a constant or a call."""
+    """Return whether to search the repository for a name: the cited files lack it, or it is a constant or a call."""
     is_used = any(source.find(mention.name) for source in context.files.values())
     return not is_used or mention.name.isupper() or f"{mention.text}(" in context.text
 
@@ -58,7 +58,7 @@ def _defining(sources: list[SourceFile], mention: Mention) -> list[tuple[SourceF
 
 
 def _duplicates(source: SourceFile, full_name: str) -> list[str]:
-    """Return the file's other definitions with the same fingerprint, which must not pass for its rename."""
+    """Return the names of the file's other definitions with the same fingerprint, lest one be taken for a rename."""
     own = source.defined(full_name)
     outline = own.symbol.kind, own.symbol.end - own.symbol.line
     alike = [name for name, each in source.symbols.items() if (each.kind, each.end - each.line) == outline]

@@ -52,7 +52,7 @@ def missing_path(context: ResolveContext, mention: Mention, *, is_link: bool = F
 
 
 def _resolve_all(context: ResolveContext, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
-    """Yield each mention's anchors: paths first, then definitions, then the rest, which are sought in their files."""
+    """Yield each anchor with its mention: paths first, then definitions, then the rest, sought in the cited files."""
     resolved = set()
     for mention in [each for each in mentions if each.kind == "path"]:
         if matches := context.view.names.resolve(mention.text, context.view.exists, context.subfolder):
@@ -90,7 +90,7 @@ def _never_committed(context: ResolveContext, mention: Mention) -> str | None:
 
 
 def _resolve_line(context: ResolveContext, mention: Mention, source: SourceFile) -> Iterator[Anchor]:
-    """Anchor the definition and the text at a cited line, since line numbers shift."""
+    """Yield anchors for a cited line number, which will shift: to the definition around it, and to the line's text."""
     number = int(mention.value)
     symbol = outline.innermost(list(source.symbols.values()), number)
     if symbol and symbol.kind != "class":

@@ -1,4 +1,4 @@
-"""Reading one version of a file for anchors: its definitions, its quoted lines and its sketch."""
+"""Reading one version of a file for anchors: its definitions, the lines that hold a quote, and its MinHash sketch."""
 
 import re
 from array import array
@@ -108,7 +108,7 @@ class SourceFile:
 
     @cached_property
     def sketch(self) -> str:
-        """A MinHash sample of the file's code, to recognise it after a move. The hashes are too short to reveal any."""
+        """A MinHash sample of the file's code, to recognise it after a move. Its hashes are too short to leak code."""
         return " ".join(f"{each:x}" for each in sorted(_shingles("\n".join(self.code_lines)))[:_SKETCH])
 
     def overlap(self, sketch: str) -> float:
@@ -147,7 +147,7 @@ class SourceFile:
 
 @lru_cache(1024)
 def _wanted(quoted: str) -> tuple[str, list[str]]:
-    """Return a quote with its tokens spaced, and those tokens, the likeliest to be missing first."""
+    """Return quoted code with single spaces between its tokens, and its distinct tokens, longest first."""
     spaced = space_tokens(quoted)
     return spaced, sorted(set(spaced.split()), key=len, reverse=True)
 

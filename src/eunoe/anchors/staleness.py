@@ -25,9 +25,9 @@ def check(
     timeout: float = TIMEOUT,
     progress: "Progress" = lambda *_: None,
 ) -> dict[int, list[AnchorStatus]]:
-    """Return the anchor statuses of this project's memories, by id. What there is no time for is `unchecked`.
+    """Return the anchor statuses of this project's memories, by id, storing new anchors and statuses on the way.
 
-    `as_of_now` is for a memory that has just been written: its baseline is the working tree.
+    What there is no time for is `unchecked`. `as_of_now` anchors new memories to the working tree, not git's history.
     """
     deadline, project = here.deadline or time.monotonic() + timeout, here.project_on_disk
     anchorable = (each for each in memories if each.state != "unanchored")

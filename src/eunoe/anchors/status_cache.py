@@ -49,7 +49,7 @@ def load(db: Database, root: str, memory_ids: list[int]) -> list[CachedStatus]:
 
 
 def load_grouped(db: Database, root: str, project_id: int) -> Iterator[tuple[CachedStatus, list[int]]]:
-    """Yield a project's cached statuses, merging those that go out of date together, each with its memories' ids."""
+    """Yield a project's cached statuses with their memories' ids, as one for all that share a state and files."""
     sql = """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
                     coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
              FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
@@ -72,6 +72,6 @@ def pending_among(db: Database, memory_ids: list[int]) -> list[int]:
 
 
 def prune(db: Database) -> None:
-    """Delete the statuses of checkouts that are no longer on disk."""
+    """Delete the cached anchor statuses of checkouts that are no longer on disk."""
     gone = [(root,) for root in db.column("SELECT DISTINCT root FROM findings") if not os.path.isdir(root)]
     db.run_many("DELETE FROM findings WHERE root = ?", gone)

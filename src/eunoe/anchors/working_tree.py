@@ -28,7 +28,7 @@ _NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and
 
 
 class WorkingTree:
-    """A checkout's files, cached for one task. Past the deadline it raises `TimeoutError`, never half an answer."""
+    """Cached reads of a checkout's files and git history. Past the deadline they raise `TimeoutError`."""
 
     def __init__(self, place: Place, deadline: float = float("inf"), *, is_in_hook: bool = False) -> None:
         self._deadline, self._is_in_hook = deadline, is_in_hook
@@ -97,7 +97,7 @@ class WorkingTree:
 
     @cached_property
     def uncommitted(self) -> str:
-        """A digest that differs whenever the working tree does, given the same commit."""
+        """A digest of the uncommitted files' paths and signatures, which changes when any of them does."""
         status = self.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         paths = [each[3:] for each in status.split("\0")[:-1]] if self.checkout else sorted(self.paths)
         return digest(*((path, file_signature.of_path(os.path.join(self.root, path)) or time.time()) for path in paths))
@@ -112,7 +112,7 @@ class WorkingTree:
         self._expected.update(words)
 
     def search_words(self, words: Iterable[str]) -> None:
-        """Search the tree for any number of words in one pass, for `files_with`."""
+        """Search the code and config files for many words in one pass, and cache the results for `files_with`."""
         if not (wanted := sorted(set(words) - self._files_with.keys())):
             return
         wanted, self._expected = sorted({*wanted, *self._expected} - self._files_with.keys()), set()
@@ -145,7 +145,7 @@ class WorkingTree:
         return bool(self.head or self.find_commit("HEAD"))  # with reftables, `head` cannot be read from disk
 
     def git_bytes(self, *arguments: str, stdin: bytes = b"", folder: str = "") -> bytes:
-        """Run git and return its output. A failure raises `Unavailable`, so that it never reads as an empty history."""
+        """Run git and return its output, empty outside a repository. Failure raises `Unavailable` or `TimeoutError`."""
         self.check_deadline()
         if not self.checkout:
             return b""
@@ -172,7 +172,7 @@ class WorkingTree:
         return set(self.git(*arguments).split("\0")) - {""}
 
     def _cached(self, blob: str, path: str) -> SourceFile | None:
-        """Read a file through the cache. A parse cannot be interrupted, so a hook needs time left for one."""
+        """Return a file or blob through an LRU cache. Raises `TimeoutError` if a hook has no time left to parse it."""
         if (key := (blob, path)) in self._sources:
             self._sources.move_to_end(key)
             return self._sources[key]

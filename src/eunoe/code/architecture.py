@@ -116,7 +116,7 @@ def _weight(files: list[CodeFile]) -> float:
 
 
 def _entry_points(graph: CodeGraph, files: list[CodeFile]) -> Iterator[str]:
-    """Yield the commands that manifests declare, then the files that programs start in, shallowest first."""
+    """Yield the commands that package.json and pyproject.toml declare, then the files that programs start in."""
     kept = sorted((file for file in files if file.role in ("source", "config")), key=lambda file: file.path.count("/"))
     for file in kept:
         if posixpath.basename(file.path) in ("package.json", "pyproject.toml"):

@@ -38,7 +38,7 @@ def split(lines: list[str], symbols: list[Symbol]) -> list[Chunk]:
 
 
 def _cuts(lines: list[str], low: int, high: int, *, prose: bool) -> list[int]:
-    """Return the lines at which to cut a long range: a heading, else one after a blank line, else any."""
+    """Return the lines at which to split the range `low:high` if it is long: at a heading, or after a blank line."""
     cuts = []
     while high - low > (_MIN_LINES * 2 if prose else _MAX_LINES):
         choices = range(low + _MIN_LINES, min(low + _MAX_LINES, high - 3))

@@ -39,7 +39,7 @@ class Codebase:
     def ask(
         self, question: Callable[[Index], Result], progress: Progress = no_progress, timeout: float = float("inf")
     ) -> CodeAnswer[Result]:
-        """Refresh the index and run `question` on it. Indexing stops at the timeout, and the next call resumes."""
+        """Refresh the index, rebuilding it if damaged, and run `question` on it. Indexing pauses at the timeout."""
         if not os.path.isdir(self.root):
             raise Invalid(f"There is no folder {self.root}.")
         if self.root in git.ancestors(os.path.realpath(os.path.expanduser("~"))):

@@ -61,7 +61,7 @@ def for_path(path: str) -> str | None:
 
 
 def for_contents(names: set[str]) -> str | None:
-    """Return why a folder is excluded by a marker file in it, such as `pyvenv.cfg`, or None."""
+    """Return why a folder with these entries is excluded, by a marker file such as `pyvenv.cfg`, or None."""
     return next((reason for marker, reason in _MARKERS.items() if marker in names), None)
 
 

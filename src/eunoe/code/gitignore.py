@@ -59,7 +59,7 @@ class OuterFiles(NamedTuple):
 
 
 def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
-    """Find the user's, the repository's and the parent folders' ignore files for a root."""
+    """Return the ignore files that apply to a folder from outside it: the user's, the repository's and its parents'."""
     if not checkout:
         return OuterFiles([], [])
     settings = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
@@ -78,7 +78,7 @@ def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
 
 
 def is_ignored(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
-    """Return what the nearest matching `.eunoeignore` (if `own`) or `.gitignore` says of a path, or None."""
+    """Return whether the nearest matching `.eunoeignore` (if `own`) or `.gitignore` ignores a path; None if none."""
     for file in reversed(files):
         if file.is_own == own and (ignores := file.ignores(path)) is not None:
             return ignores
@@ -86,7 +86,7 @@ def is_ignored(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
 
 
 def _without_retries(regex: str) -> str:
-    """Remove a regex's backtracking between two `**`, which would take exponential time."""
+    """Rewrite an ignore pattern's regex so that it cannot backtrack between stars, which takes exponential time."""
     parts = regex.replace("(?:/.+)?/", f"/{_FOLDERS}").split(_FOLDERS)
     first, *rest = map(_without_retries_in_names, parts)
     return "".join([first, *(f"(?>(?:.+?/)??{part})" for part in rest[:-1]), *(_FOLDERS + part for part in rest[-1:])])
@@ -100,7 +100,7 @@ def _without_retries_in_names(regex: str) -> str:
 
 
 def _translate(line: str) -> tuple[str, bool] | None:
-    """Return a gitignore line's regex and whether it ignores. Unlike pathspec's, it matches nothing under a match."""
+    """Return a gitignore line's regex and whether it ignores, or None. A folder's regex does not match its contents."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     line = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), line)

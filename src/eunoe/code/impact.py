@@ -79,7 +79,7 @@ class _Walk:
         self.graph, self.budget = graph, _MAX_FOLLOWED
 
     def run(self, start: CodeFile | Located, max_depth: int) -> list[_Step]:
-        """Return the references that lead to `start`, breadth first. A guess counts only if it is direct."""
+        """Return what refers to `start`, directly or up to `max_depth` steps away. Guesses count only if direct."""
         steps: list[_Step] = []
         level: dict[CodeFile | Located, Sureness] = {start: "sure"}
         seen = {start}

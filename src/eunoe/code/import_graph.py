@@ -43,7 +43,7 @@ class CodeGraph:
 
     @cached_property
     def importers(self) -> dict[str, list[Reference]]:
-        """The references to each imported path. Importing a whole package refers to no one file."""
+        """The lines that import each file, by its path. An import of a whole package, as in Go, is left out."""
         found: dict[str, list[Reference]] = {}
         for file in self.index.files.values():
             reached: dict[str, Reference] = {}
@@ -66,7 +66,7 @@ class CodeGraph:
         ]
 
     def origins(self, path: str, name: str) -> list[Target]:
-        """Return the definitions that a name stands for at the top level of a file."""
+        """Return where a name that is in scope at a file's top level is defined, following imports and re-exports."""
         if self._depth > _MAX_RE_EXPORTS:
             return []
         if (path, name) not in self._origins:

@@ -95,7 +95,7 @@ class ImportResolver:
         return [Target(path, True) for path in self._exact.get((kind, parts), [])[:1]]
 
     def _ending_in(self, kind: str, folder: Parts, parts: Parts) -> list[Target]:
-        """Return the module nearest the importer whose path ends in `parts`. It is sure if it is the only one."""
+        """Return the module nearest `folder` whose path ends in `parts`, in a list, marked sure if unambiguous."""
         found = self._endings(kind, parts)
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each[0], folder])), default=None)
         if not nearest:
@@ -167,7 +167,7 @@ class ImportResolver:
         return []
 
     def _dotted(self, kind: str, folder: Parts, parts: Parts, name: str) -> list[Target]:
-        """Resolve a class, a member of one or a whole package, assuming that folders are named as packages."""
+        """Return the files that a Java, Kotlin, C# or Swift import means, assuming folders are named as packages."""
         for length in (len(parts), len(parts) - 1) if kind == "jvm" else ():
             if length > 1 and (found := self._ending_in(kind, folder, parts[:length])):
                 return [found[0]._replace(name=parts[length - 1])]

@@ -88,7 +88,7 @@ class Index:
         return found
 
     def postings(self, term: str, kind: tokenizer.PostingKind) -> Iterator[tuple[int, list[int]]]:
-        """Yield each count of a term with the ids of the contents that have it that often, in any root."""
+        """Yield each count of a term, with the ids of the file contents that have the term that many times."""
         prefix = f"{term}_{kind}"
         sql = "SELECT term, json_group_array(doc) FROM instances WHERE term >= ? AND term <= ? GROUP BY term"
         for token, ids in self.db.run(sql, prefix, f"{prefix}:"):
@@ -100,7 +100,7 @@ class Index:
         return sorted(file for id in ids for file in self.copies.get(id, ()))
 
     def under(self, pattern: str) -> list[CodeFile]:
-        """Return the files in a folder, or that match a pattern such as `*.sql`. An empty one gives all."""
+        """Return the files in a folder or matching a pattern such as `*.sql`; all for "". Raises `NotFound` if none."""
         if not (inside := self.relative(pattern)):
             return list(self.files.values())
         is_glob = "*" in inside or "?" in inside
@@ -119,7 +119,7 @@ class Index:
         raise NotFound(f"No indexed file is at {inside[:200]!r}. {reason}")
 
     def relative(self, path: str) -> str:
-        """Return a path as the index spells it, refusing one that leads outside the root."""
+        """Return a path relative to the indexed folder, with forward slashes. Raises `Invalid` if it leads outside."""
         whole = os.path.normpath(os.path.join(self.root, path.strip().replace("\\", "/")))
         if os.path.isabs(path) and "\0" not in path:  # the root may have been reached through a link
             whole = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))

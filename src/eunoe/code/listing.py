@@ -78,7 +78,7 @@ def walk(
 
 
 def read_file(root: str, path: str) -> tuple[bytes, int, str | None]:
-    """Return a file's bytes, its signature, and why it is excluded if it is. Links are never followed."""
+    """Return a file's bytes, its signature, and why it must not be indexed, or None. Links are never followed."""
     now = time.time_ns()
     try:
         with open(os.path.join(root, path), "rb", opener=lambda name, flags: os.open(name, flags | _NO_FOLLOW)) as file:

@@ -85,7 +85,7 @@ def split_name(written: str) -> tuple[str, str]:
 
 
 def matches_owner(written: str, path: str, owner: str) -> bool:
-    """Return whether a qualifier, such as `cart` in `cart.add`, names parts of a definition's path and class."""
+    """Return whether a written qualifier, such as `cart` in `cart.add`, fits a definition's path and its class."""
     around = iter(re.split(r"[/.]", f"{path}.{owner}".lower()))
     return all(part in around for part in written.lower().split(".") if part not in ("", "crate", "self", "this"))
 

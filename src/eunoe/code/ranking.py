@@ -41,7 +41,7 @@ class Ranking(NamedTuple):
 
 
 def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> Ranking:
-    """Score every file by BM25 and its path, then rerank the best by their chunks and priors."""
+    """Return the best `limit` files of `within` for a query: scored by BM25 and path, then reranked by their chunks."""
     counts = {(term, kind): _counts(index, term, kind) for term in query.terms for kind in _FIELDS}
     idf = {term: term.weight * _idf(len(counts[term, "t"]), len(index.copies)) for term in query.terms}
     shares = {term: each / sum(idf.values()) for term, each in idf.items()}
@@ -79,7 +79,7 @@ def _counts(index: Index, term: Term, kind: tokenizer.PostingKind) -> dict[int, 
 def _content_scores(
     index: Index, shares: dict[Term, float], counts: dict[tuple[Term, tokenizer.PostingKind], dict[int, float]]
 ) -> dict[int, float]:
-    """Score each content by BM25 over its text, and over the names that it defines."""
+    """Return each file content's BM25 score, by id, over its text and the names that it defines."""
     lengths = {id: files[0].length for id, files in index.copies.items()}
     average = sum(lengths.values()) / max(len(lengths), 1) or 1
     scores: dict[int, float] = {}
@@ -92,7 +92,7 @@ def _content_scores(
 
 
 def _path_scores(files: list[CodeFile], shares: dict[Term, float]) -> dict[str, float]:
-    """Score each path by its terms. A file that is named for the query, and for nothing else, gains most."""
+    """Return a score for each path that has terms of the query. A match in the file's name counts most."""
     paths = {file.terms for file in files}
     known = sorted(set(" ".join(paths).split()))
     likeness = [{f" {stem} ": like for stem, like in _similar_stems(term, known)} for term in shares]
@@ -111,7 +111,7 @@ def _path_scores(files: list[CodeFile], shares: dict[Term, float]) -> dict[str, 
 
 
 def _similar_stems(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
-    """Yield the sorted `stems` that shorten or extend a term, as file names do: `auth`, `formparsers`."""
+    """Yield a term's abbreviations, and the sorted `stems` that are its prefix or start with it, each with a weight."""
     start = term.stem[:4]
     yield from ((other, OTHER_SPELLING) for other in term.others)
     for stem in takewhile(lambda stem: stem[:4] == start, islice(stems, bisect_left(stems, start), None)):
@@ -128,13 +128,13 @@ class _Priors:
         self._is_older = cache(self._has_newer)
 
     def import_bonus(self, file: CodeFile) -> float:
-        """Return a bonus for being imported, judged by name: resolving imports would double a search's time."""
+        """Return a score bonus that grows with the number of source files that import a module of this file's name."""
         importers = self._index.files_with(tokenizer.module_name(file.path), "i") if file.role == "source" else []
         namesakes = self._names[file.terms.rpartition("/")[2]] or 1
         return _IMPORTED * math.log(1 + sum(each.role == "source" for each in importers) / namesakes)
 
     def discount(self, file: CodeFile) -> float:
-        """Return a factor below 1 for a file in a private folder or in an older version's."""
+        """Return a factor for a file's score: below 1 in a folder such as `_private/` or an outdated `v1/`, else 1."""
         weight = _PRIVATE if "/_" in f"/{file.path}".rpartition("/")[0] else 1
         found = re.match(r"(.*/|)v(\d{1,3})/", file.path)
         if found and f"v{found[2]}" not in self._asked and self._is_older(found[1], int(found[2])):

@@ -26,7 +26,7 @@ _STRING = r"""(?:"[^"{}]*"|'[^'{}<>&]*')"""  # not one that code may be spliced 
 
 
 def find(graph: CodeGraph, located: Located) -> Iterator[Reference]:
-    """Yield a reference for each definition, or file's top level, that uses a definition."""
+    """Yield the uses of a definition: about one for each function, class or file's top level that uses it."""
     use = _Usage(graph, located)
     return (link for file in use.candidates() for link in _references_in(use, file))
 
@@ -87,7 +87,7 @@ class _Usage:
         return sorted(file for file in found if self.graph.family(file.path) == self.family)
 
     def occurrences(self, file: CodeFile) -> Iterator[tuple[int, list[str], str]]:
-        """Yield each line with the name, its qualifiers (`a`, `b` in `a.b.name`) and its alias in that file."""
+        """Yield each occurrence of the name in a file: its line, qualifiers (`a`, `b` in `a.b.name`) and local name."""
         graph, lines = self.graph, self.graph.lines(file)
         aliases = graph.aliases(file).get(self.name, [])
         if self._is_default:

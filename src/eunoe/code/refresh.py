@@ -24,7 +24,7 @@ MAX_BYTES = 1 << 30
 
 
 def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Index:
-    """Reindex the changed files, under the caller's lock. Those not reached by the deadline are left out."""
+    """Index the changed files, drop the deleted ones, and return the index, less any not reached by the deadline."""
     root_id, stored = db.row("SELECT id, listing FROM roots WHERE path = ?", root) or (None, None)
     if root_id is None:
         with db.write(durable=False):
@@ -50,7 +50,7 @@ def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Ind
 
 
 def _remove_unused(db: Database) -> None:
-    """Drop the roots that are gone from the disk, and erase the contents that no file has any more."""
+    """Delete from the index the folders that are gone from the disk, and the contents that no file has any more."""
     with db.write(durable=False):
         for id, path in db.run("SELECT id, path FROM roots"):
             if not os.path.isdir(path):
@@ -109,7 +109,7 @@ class _Update:
         self._store(batch)
 
     def _sources(self, paths: list[str], deadline: float) -> Iterator["Content"]:
-        """Read the files until the deadline, and yield those whose content the index does not have."""
+        """Read files until the deadline, and yield the contents that need parsing. Queue the rest for storing."""
         from _blake2 import blake2b
 
         role = {path: file_roles.classify(path) for path in paths}

@@ -24,7 +24,7 @@ class Style(NamedTuple):
 
 
 def reply(answer: CodeAnswer[Result], render: Callable[[Result, Style], list[str]], style: Style, stats: bool) -> str:
-    """Render an answer with `render`, adding what the index did not cover and, with `stats`, the sizes."""
+    """Return an answer's text from `render`, with a note of unindexed files and, with `stats`, its size in bytes."""
     lines = render(answer.result, style)
     if answer.not_covered:
         lines.append(style.aside(answer.not_covered))

@@ -27,7 +27,7 @@ class Region(NamedTuple):
 
 
 def score_file(index: Index, file: CodeFile, query: CodeQuery, shares: dict[Term, float]) -> tuple[float, list[Region]]:
-    """Return what a file's chunks and definitions add to its score, and its regions, best first."""
+    """Return what a file's chunks and definitions add to its score, and its matching line ranges, best first."""
     symbols, chunks = index.parts(file)
     texts = index.chunk_terms(file)
     found = []
@@ -51,7 +51,7 @@ def score_file(index: Index, file: CodeFile, query: CodeQuery, shares: dict[Term
 
 
 def name_coverage(name: list[str], matched: float) -> float:
-    """Return the share of a name's terms that were matched. A compound name ends with its joined form."""
+    """Return the share of a name's terms that `matched` is, at most 1. A compound's joined form is not counted."""
     return min(1, matched / max(len(name) - 1, 1))
 
 
@@ -92,7 +92,7 @@ def _name_score(symbol: Symbol, shares: dict[Term, float]) -> float:
 
 
 def _fit(symbol: Symbol, name: QueryName, file: CodeFile) -> float:
-    """Return how likely a definition is the one that a word of the query names."""
+    """Return how likely it is, from 0 to 1, that a word of the query names this definition."""
     if tokenizer.name_key(symbol.name) != tokenizer.name_key(name.name):
         return 0
     fit = name.sureness * (1 if symbol.name == name.name else 0.9 if symbol.name.strip("$_#") == name.name else 0.4)

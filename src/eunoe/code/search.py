@@ -37,7 +37,7 @@ class CodeResults(NamedTuple):
 
 
 def search(index: Index, query: str, limit: int = 10, path: str = "", offset: int = 0) -> CodeResults:
-    """Return the best files for a query, each with a snippet. The very best get longer ones."""
+    """Return one page of the best files for a query, each with a snippet. The very best get longer snippets."""
     limits.validate_page(limit, offset)
     ranked = ranking.rank(index, query_parser.parse(query), offset + limit, index.under(path))
     hits = limits.truncate(
@@ -76,7 +76,7 @@ def _shortened(line: str, shares: dict[Term, float]) -> str:
 
 
 def _window(lines: list[str], region: Region, shares: dict[Term, float], length: int) -> tuple[int, int]:
-    """Return a snippet's first and last line: all of a short region, else its signature or its best-matching part."""
+    """Return the first and last line to show of a matching range: all if short, else its start or its best part."""
     symbol = region.symbol
     if symbol and (symbol.end - symbol.start < length * 1.3 or region.start <= symbol.line == region.end):
         region = region._replace(start=symbol.start, end=symbol.end, is_named=True)  # a class's first line says little

@@ -46,7 +46,7 @@ def _spans(text: str, tree: Node | None) -> Iterator[Span]:
 
 
 def _windows(lowered: str) -> dict[SecretRule, list[Span]]:
-    """Return the lines that hold each rule's cues. Running a rule only on those is ten times as fast."""
+    """Return, for each secret rule, the spans of the lines that hold its cue words. Only those need searching."""
     windows: dict[SecretRule, list[Span]] = {}
     for cue, start, end in _CUE_FINDER.find_matches_as_indexes(lowered, overlapping=True):
         low = lowered.rfind("\n", max(0, start - _BEFORE), start) + 1 or max(0, start - _BEFORE)

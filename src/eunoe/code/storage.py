@@ -33,7 +33,7 @@ def index_file(root: str) -> str:
 
 
 def open(home: str, file: str, root: str) -> Database:
-    """Open an index, creating it if need be. One in another format raises an error that counts as damage."""
+    """Open a code index, and raise if its format differs. Creating one deletes those of repositories that are gone."""
     if not os.path.exists(os.path.join(home, file)):
         remove_files(home, file)  # a log without its database would be played into the new one
         # An index holds a copy of the source, which should not outlive its repository for long.
@@ -60,7 +60,7 @@ def is_damage(error: BaseException) -> bool:
 
 
 def lock(home: str, file: str, progress: Progress, deadline: float) -> locks.Lock:
-    """Return an index's lock, which keeps a process from repeating another's work or reading what it removes."""
+    """Return the file lock of a code index, which waits until the deadline and then raises `Busy`."""
     busy = Busy("Another process is indexing this repository. Try again in a moment.")
     path, report = os.path.join(home, f"{file}.lock"), "Waiting for another process to finish indexing"
     return locks.Lock(path, deadline - time.monotonic(), busy, pause=0.02, meanwhile=lambda: progress(report, 0, 0))

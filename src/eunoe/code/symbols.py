@@ -44,7 +44,7 @@ class Definitions(NamedTuple):
 
 
 def locate(index: Index, written: str, path: str = "") -> list[Located]:
-    """Find the definitions that `add`, `Cart.add`, `cart.py:add` or `cart.py:12` may mean, likeliest first."""
+    """Return the definitions that `add`, `Cart.add` or `cart.py:12` may mean, likeliest first, or raise `NotFound`."""
     if not (written := written.strip()) or len(written) > 1000:
         raise Invalid("Give the name of a function, class, type or constant, such as Cart.add.")
     if found := re.fullmatch(r"(.+\.\w+)::?([^/]+)", written):
@@ -68,7 +68,7 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
 
 
 def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Definitions:
-    """Return the source of the definitions that have a name, or the outline of the file that has that path."""
+    """Return the source of the definitions with a name, or of the file at that path. What is long is outlined."""
     if file := file_named(index, name):
         whole = Symbol(file.path, "", "file", 1, 1, len(index.lines(file)))
         return Definitions([_definition(index, Located(file, whole), start_line, limits.MAX_BYTES)], 0, file.size)
@@ -84,7 +84,7 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
 
 
 def file_named(index: Index, written: str) -> CodeFile | None:
-    """Return the file that a target means, or None if it is a name and not a path."""
+    """Return the indexed file that a text names, or None if it is not a path. Raises unless just one file matches."""
     is_path = bool(re.fullmatch(r"(?:[A-Za-z]:)?[^:]*/[^:]*", written.replace(":\\", ":/")))
     name = written.replace("\\", "/").rpartition("/")[2]
     if written in index.files and not index.files_with(written, "d"):  # a Makefile

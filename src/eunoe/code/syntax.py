@@ -175,7 +175,7 @@ def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list
 
 
 def _is_import(value: Node) -> bool:
-    """Return whether a value is a call of `require`, which defines nothing."""
+    """Return whether an assigned value is a call of JavaScript's `require`, and so an import and no definition."""
     called = value.child_by_field_name("function")
     return bool(called and called.type == "identifier" and called.text == b"require")
 
@@ -206,7 +206,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _first_line(node: Node, lines: list[bytes], floor: int) -> int:
-    """Return a definition's first line, counting the comments above it, but no line up to `floor`."""
+    """Return a definition's first line, counting the comments above it, but not line `floor` or any before it."""
     row = node.start_point[0]
     while row > floor and lines[row - 1].lstrip().startswith(_PREAMBLE) and not lines[row - 1].startswith(_DIRECTIVES):
         row -= 1

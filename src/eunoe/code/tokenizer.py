@@ -54,7 +54,7 @@ def module_name(path: str) -> str:
 
 
 def postings(chunk_terms: str, outline: Outline) -> str:
-    """Return a file's FTS5 tokens, such as `cart_t3`. With its count in the token, a term is stored once a file."""
+    """Return a file's FTS5 tokens: its terms with counts (`cart_t3`), and the names it defines, imports or uses."""
     in_names = tokenize(" ".join(symbol.name for symbol in outline.symbols))
     found = [
         f"{term}_{kind}{_ROUNDED[count] if count < _STEPS[-1] else _STEPS[-1]}"

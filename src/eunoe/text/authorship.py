@@ -24,7 +24,7 @@ _MAX_WORDS_IN_A_NAME, _MAX_BYTES_IN_A_NAME = 2, 30
 
 
 def own_words(text: str) -> str:
-    """Return the text with `PLACEHOLDER` for each fenced block and each quotation. Names and inline code stay."""
+    """Return the text with `PLACEHOLDER` for each fenced block and quotation. Inline code and a word or two stay."""
     return re.sub(_QUOTED, _replacement, text)
 
 

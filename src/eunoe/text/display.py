@@ -33,17 +33,17 @@ def strip_markdown(text: str) -> str:
 
 
 def inline(text: str, limit: int | None = None) -> str:
-    """Return the text as one line for an agent, with any markup that a model would obey defused."""
+    """Return the text as one line for an agent, cut to `limit`, with role tags such as `<system>` made harmless."""
     return _defuse(line(text, limit))
 
 
 def quoted(text: str) -> str:
-    """Return the text defused for an agent, with a bar before each line, so that none can pass for Eunoe's own."""
+    """Return the text for an agent with `| ` before each line, and role tags such as `<system>` made harmless."""
     return "\n".join(f"| {each}".rstrip() for each in _defuse(lines(text)).split("\n"))
 
 
 def source_line(text: str) -> str:
-    """Return a line of source for an agent. It is copied into edits, so only what no program holds is defused."""
+    """Return a line of code for an agent, changing only control characters and tags such as `<system-reminder>`."""
     if not text.isprintable():  # first, since what is hidden can stand inside a tag
         text = re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))
     if "<" in text:

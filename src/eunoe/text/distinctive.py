@@ -35,7 +35,7 @@ _ADDRESS = re.compile(r"(?:@|://)[\w.-]+\.[a-z]{2,}")
 
 
 def identifying_passages(title: str, content: str) -> set[str]:
-    """Return the passages that identify a memory: its body, and its sentences and blocks that are particular."""
+    """Return the parts of a memory that are quotations if met elsewhere: its body, unusual sentences and blocks."""
     lines = [line for line in map(_without_marker, content.split("\n")) if any(map(str.isalnum, line))]
     found, block = set(_identifying_parts(title)), list[str]()
     for line in lines:
@@ -69,7 +69,7 @@ def identifying_sentences(text: str) -> Iterator[str]:
 
 
 def is_stock_phrase(words: Sequence[str]) -> bool:
-    """Return whether these `terms.words` are so few, and so ordinary, that anyone might have written them."""
+    """Return whether these words are so few, and so ordinary, that anyone might have written them."""
     if len(words) >= _MAIN_SENTENCE or common_words.uncommon(words):
         return False
     return not any(map(_LITERAL.search, words)) and sum(map(str.isdigit, words)) < 4
@@ -117,7 +117,7 @@ def _is_prose(sentence: str) -> bool:
 
 
 def _windows(sentence: str) -> Iterator[str]:
-    """Yield a long sentence's parts of twelve words, since a snippet or a title quotes only some of it."""
+    """Yield a long sentence in runs of twelve words, since a snippet or a title quotes only some of it."""
     words = sentence.split()
     if len(words) >= 2 * _WINDOW:
         for start in [*range(0, len(words) - _WINDOW, _WINDOW), len(words) - _WINDOW]:

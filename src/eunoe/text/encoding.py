@@ -10,7 +10,7 @@ def detect(data: bytes) -> str:
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    """Return the text, without its byte-order mark. Raises `UnicodeDecodeError` for any other encoding."""
+    """Decode UTF-8, or UTF-16 with a byte-order mark, dropping the mark. By default, bad bytes raise an error."""
     return data.decode(detect(data), errors)
 
 

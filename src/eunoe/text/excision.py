@@ -14,7 +14,7 @@ BLANK: TitleAndContent = MARK, MARK  # of a version that is erased whole
 
 
 def tokens(text: str) -> list[re.Match[str]]:
-    """Return the smallest pieces that can be cut: what stands between spaces, or between CJK punctuation."""
+    """Split a text into the words that an erasure can remove: what stands between spaces or CJK punctuation."""
     return list(_TOKEN.finditer(text))
 
 
@@ -29,7 +29,7 @@ def cut(text: str, pieces: Sequence[re.Match[str]], positions: Collection[int]) 
 
 
 def without_cut_title(old: TitleAndContent, new: TitleAndContent) -> TitleAndContent:
-    """Return the new title and content, with the title erased if it was taken from a passage that has been cut."""
+    """Return the `new` title and content, erasing the title if it quotes text that only the `old` content has."""
     (title, content), (_, new_content) = old, new
     words = title.split()[:-1] if title.endswith("…") else title.split()
 
@@ -42,17 +42,17 @@ def without_cut_title(old: TitleAndContent, new: TitleAndContent) -> TitleAndCon
 
 
 def is_cut_version(new: TitleAndContent, old: TitleAndContent) -> bool:
-    """Return whether one title and content are the other's with something erased."""
+    """Return whether the `new` title and content are the `old` ones with the erasure mark in place of some parts."""
     return new != old and all(map(is_cut_from, new, old))
 
 
 def is_cut_from(shorter: str, text: str) -> bool:
-    """Return whether `shorter` is `text`, or `text` with `MARK` in place of some parts."""
+    """Return whether `shorter` equals `text`, or is `text` with the erasure mark in place of some parts."""
     return _cuts(shorter, text) is not None
 
 
 def repeat_cuts(shorter: str, text: str, other: str, parts: Callable[[str], Iterable[str]]) -> str:
-    """Make in another text the cuts by which `text` became `shorter`, wherever it has exactly the same passages.
+    """Return `other` with the same passages erased that were erased from `text` to give `shorter`.
 
     `parts` gives the parts of a passage that count by themselves too. A passage of a word or two must also stand
     between the same words, or it could be any other use of them.
@@ -78,7 +78,7 @@ def repeat_cuts(shorter: str, text: str, other: str, parts: Callable[[str], Iter
 
 
 def _cuts(shorter: str, text: str) -> list[tuple[int, int]] | None:
-    """Return the spans of `text` that `shorter` has the erasure mark for, or None if it was not cut from it."""
+    """Return the spans of `text` that `shorter` has the erasure mark for, or None if they differ in any other way."""
     if MARK not in shorter:
         return [] if shorter == text else None
     first, *middle, last = shorter.split(MARK)

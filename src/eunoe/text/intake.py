@@ -21,7 +21,7 @@ def normalize(text: str) -> str:
 
 
 def accept(text: str, what: str, limit: int, *, required: bool = True) -> str:
-    """Return the text normalized and redacted. Raise `Invalid`, naming it as `what`, if it is too long or empty."""
+    """Return the text normalized and redacted. Raises `Invalid` for too much, an open `<private>`, or none at all."""
     if len(text) > limit:
         raise Invalid(f"The {what} has {len(text):,} characters, and the limit is {limit:,}. Shorten or split it.")
     require_closed_tags(text := normalize(text), what)

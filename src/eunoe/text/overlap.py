@@ -12,12 +12,12 @@ Ngram = tuple[str, ...]
 
 
 def words(text: str) -> list[str]:
-    """Split a text as `excision.tokens` does, without the case and punctuation that an edit nearby may change."""
+    """Split a text at spaces into words, without the case and the outer punctuation that an edit nearby may change."""
     return [token[0].strip(string.punctuation).casefold() or token[0] for token in excision.tokens(text)]
 
 
 def ngrams(sequence: Sequence[str]) -> Iterator[tuple[int, Ngram]]:
-    """Yield each n-gram of these `words` with its position. They are padded, so that every word is in as many."""
+    """Yield each run of three words with its position. The ends are padded, so that every word is in three runs."""
     padded = [*_EDGE, *sequence, *_EDGE]
     for n in range(len(padded) - NGRAM_SIZE + 1):
         yield n - len(_EDGE), tuple(padded[n : n + NGRAM_SIZE])

@@ -11,7 +11,7 @@ Span = tuple[int, int]
 
 
 def split(text: str) -> list[Span]:
-    """Return at least one span, covering the text in order, made of whole lines where lines are short enough."""
+    """Split a text into passages of about a paragraph, at line ends if possible, and return their offsets."""
     spans: list[Span] = []
     start = 0
     for begin, end in _lines(text):

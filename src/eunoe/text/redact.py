@@ -64,7 +64,7 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
 
 
 def without_private(text: str) -> str:
-    """Redact only the private spans. Call it before splitting a text, since a span can cross a split."""
+    """Redact only the `<private>` spans, an unclosed one to the end. Call it before splitting a text into parts."""
     spans = list(private_spans(text))
     kept = _replaced(text, [(start, end or len(text)) for start, end in spans])
     return f"{kept} {UNCLOSED}" if spans and spans[-1][1] is None else kept

@@ -13,7 +13,7 @@ _EXTENSIONS = ("js", "ts")  # a text that names a file has these, and is not for
 
 
 def expand(text: str, found: list[str], groups: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield each word of a query with its aliases. A name of several words comes as one."""
+    """Yield each of a query's words, `found`, with its aliases from `groups`. A name of several words comes as one."""
     others: dict[str, list[str]] = {}
     for group in groups.lower().split(","):
         names = [name for each in group.split("=") if (name := " ".join(terms.words(each, query=True)))]

@@ -27,7 +27,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str, *, query: bool = False) -> list[str]:
-    """Return the lower-case words in order. An identifier adds its parts, and unspaced scripts give pairs."""
+    """Return the lower-case words in order. An identifier adds its parts; Chinese and the like give letter pairs."""
     text = fold(text)
     if text.isascii():
         return list(chain.from_iterable(map(_split, re.findall(_WORD, text))))
@@ -46,7 +46,7 @@ def stems(found: list[str], language: str = "english") -> list[str]:
 
 
 def for_index(found: list[str]) -> tuple[list[str], str]:
-    """Return the words' terms and language: each English stem, and the language's own where that differs."""
+    """Return the words' stems to index, and their language: each English stem, and the language's own if it differs."""
     english, language = stems(found), stopwords.guess_language(found) or "english"
     if language == "english":
         return english, language

@@ -63,7 +63,7 @@ def _split(text: str) -> list[str]:
 
 
 def find_in_document(text: str, phrases: str = "") -> list[Capture]:
-    """Return what each trigger outside fences and quotations captures. A label covers its paragraph or list."""
+    """Return the passages of a document that triggers such as "Decision:" mark, outside fences and quotations."""
     prose = re.sub(r"(?m)^[ \t]*>.*", "", fences.blank(text))
     found, custom, labels = list[Capture](), _parse_phrases(phrases), _LABELS | _DOCUMENT_LABELS
     label = rf"\**(?:{_any_label(labels, custom)})\** ?[:：]"
@@ -83,7 +83,7 @@ def find_in_document(text: str, phrases: str = "") -> list[Capture]:
 
 
 def is_rule(lesson: str) -> bool:
-    """Return whether a lesson says how to work, and is not only a fact. Text that it quotes does not count."""
+    """Return whether a text is an instruction, by words such as "always" or "never" outside its quotations."""
     from eunoe.text import authorship
 
     modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
@@ -100,7 +100,7 @@ def _any_label(labels: dict[str, str], custom: list[str]) -> str:
 
 
 def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture | None:
-    """Return what follows a label such as "decision:": its paragraph or list, or all if "remember this:" is first."""
+    """Return the text that a label such as "decision:" or "remember this:" marks for saving, with its type; or None."""
     pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, custom)})[ \u00a0\u202f]?[:：]"
     if not (found := re.search(pattern, text[:_MAX_OFFSET])):
         return None

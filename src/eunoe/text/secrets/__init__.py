@@ -1,1 +1,1 @@
-"""Secret detection. Every hook loads `rules`; the other modules load only once a rule has matched."""
+"""Secret detection. Every hook loads `patterns`; the other modules load only once a pattern has matched."""

@@ -17,7 +17,7 @@ _RESOURCE_WORDS = names.word_set("tls cert certs creds credentials password auth
 
 
 def is_secret(name: str, value: Value, format: Format) -> bool:
-    """Return whether the value given to this name is a secret. The less the name says, the more its shape must."""
+    """Return whether a value assigned to a name is a secret. The vaguer the name, the more random it must look."""
     text, kind = value.text[: values.MAX_EXAMINED], names.kind(name)
     if not kind or values.is_placeholder(text) or values.is_location(text) or values.is_pattern(text):
         return False

@@ -1,4 +1,4 @@
-"""The detectors that `rules.py` names. Each takes a rule's match, and yields the secrets that it leads to."""
+"""The detectors that `patterns.py` names. Each takes a pattern's match, and yields the secrets that it leads to."""
 
 import base64
 import re
@@ -25,7 +25,7 @@ def _token(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _encoded_key(found: re.Match[str]) -> Iterator[Value]:
-    """Yield a PEM file in base64, as in a kubeconfig, if it holds a private key."""
+    """Yield the matched base64 of a PEM file, as in a kubeconfig, if it holds a private key."""
     encoded = found[0].rstrip("=")
     if b"PRIV" in base64.b64decode(encoded[: len(encoded) // 4 * 4]):
         yield _matched(found)
@@ -88,7 +88,7 @@ def _is_metavariable(text: str) -> bool:
 
 
 def _is_in_sentence(found: re.Match[str], value: Value) -> bool:
-    """Return whether the word after an option starts prose, as in "--password asks for one"."""
+    """Return whether the word after a command-line option is prose and no value, as in "--password asks for one"."""
     words = value.text + values.line_after(found.string, value.end)
     return not value.is_quoted and bool(re.match(r"[^\W\d_A-Z]+(?:,? [^\W\d_]+\b){2}|\(-", words))
 
@@ -117,7 +117,7 @@ def _assigned(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _is_test_result(found: re.Match[str], value: Value) -> bool:
-    """Return whether this is a test runner's "PASS: name", and not a password, as after "USER: name"."""
+    """Return whether a match is a test runner's "PASS: name", and not a password that follows a "USER: name" line."""
     if found[0].rstrip() != "PASS:" or value.is_quoted:
         return False
     if re.match(r"(?i)test|example|benchmark|fuzz", value.text):
@@ -200,7 +200,7 @@ def _login_call(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _manifest(found: re.Match[str]) -> Iterator[Value]:
-    """Yield every value in a Kubernetes Secret's data, which `kubectl get` prints above the kind."""
+    """Yield the values under a Kubernetes Secret's `data` or `stringData`, except flags and placeholders."""
     text = found.string
     low, high = max(0, found.start() - _MANIFEST_DISTANCE), found.start() + _MANIFEST_DISTANCE
     nearby, indent = text[low:high], values.line_before(text, found.start())

@@ -112,7 +112,7 @@ def _is_password_word(word: str) -> bool:
 
 
 def qualified(name: str, before: str) -> str:
-    """Return the name with the word before it, if that says which kind it is: "API key", "render pass"."""
+    """Return a name with the word before it, if that implies a secret ("API key") or rules one out ("render pass")."""
     word = re.search(r"([^\W\d_]{1,20}) $", before[-21:])
     if not word or not name.isalpha() or kind(name) == "password":
         return name

@@ -18,7 +18,7 @@ class SecretRule(NamedTuple):
     is_multiline: bool = False
 
     def may_lead_to_a_secret(self, found: re.Match[str]) -> bool:
-        """Return False for a match of a pattern that takes any name, if that name holds no cue."""
+        """Return whether a match is worth examining: False only if it captured a name with no word such as "pass"."""
         if self.cues is not _NAME_CUES or "name" not in found.re.groupindex:
             return True
         name = found["name"].lower()
@@ -49,7 +49,7 @@ def _token(cues: str, pattern: str) -> SecretRule:
 
 
 def _option(programs: str, option: str) -> SecretRule:
-    """Return the rule for a program's option that takes a password. The match ends where the value starts."""
+    """Return the secret rule for a program's option that takes a password. The match ends where the value starts."""
     names = programs.split("|")
     return SecretRule("argument", tuple(names), rf"\b(?:{programs})\w{{0,10}}(?= )[^\n|;]{{0,300}}? (?:{option})")
 
@@ -216,7 +216,7 @@ _BY_NAME = (
 
 
 def _sentence_rule(words: tuple[str, ...], start: str = "") -> SecretRule:
-    """Return the rule for these words for "password" in a sentence. One long pattern would be slow to compile."""
+    """Return a secret rule that matches any of these words for "password" in a sentence."""
     return SecretRule("after_name", words, rf"(?i){start}(?P<name>(?:{'|'.join(words)})(?:et|a)?)")
 
 

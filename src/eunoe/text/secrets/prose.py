@@ -22,7 +22,7 @@ _MAX_WORDS = 6  # between the name and the verb, as in "de la base de datos"
 
 
 def after_name(found: re.Match[str]) -> Iterator[Value]:
-    """Yield the secret that follows a word for it, as in "the password is …"."""
+    """Yield the secret that follows a matched word such as "password" in a sentence, as in "the password is …"."""
     text, name = found.string, found["name"].lower()
     following = text[found.end() : found.end() + 1]
     if following.isalnum() and following.isascii():
@@ -51,7 +51,7 @@ def login_pair(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _candidates(text: str, position: int) -> Iterator[tuple[int, str]]:
-    """Yield where a secret may start after the word for it, with the link: "", "is", "to", "label" or "far"."""
+    """Yield where a secret may start after a word such as "password", and what links them, such as "is" or "to"."""
     words = [(position + word.start(), word[0]) for word in re.finditer(r"\S+", values.line_after(text, position))]
     if words and words[0][0] == position:  # punctuation attached to the name
         attached = words.pop(0)[1].strip("*`\"'")
@@ -161,7 +161,7 @@ def _is_irregular(text: str) -> bool:
 
 
 def _is_term(text: str) -> bool:
-    """Return whether the text is a term with a number, such as `SQLite3` or `auth-v2`, or a bracketed remark."""
+    """Return whether the text is a technical name, such as `SQLite3` or `auth-v2`, or a bracketed remark."""
     if values.is_opaque(text):
         return False
     is_versioned = re.fullmatch(r"[A-Z]{2,}[a-z]*\d{1,2}|[A-Z]+-\d+|[a-z]{2,}[A-Z]\w*\d|[A-Z][a-z]+\d", text)

@@ -63,7 +63,7 @@ def _start_of_value(text: str, position: int) -> int:
 
 
 def _literal(text: str, start: int) -> Value | None:
-    """Return the string that starts here. A quote may instead close one, as in `input("Password: ")`."""
+    """Return the string literal at `start`, or None. It is empty if the quote closes one, as in `input("Pass: ")`."""
     before = values.line_before(text, start)
     if re.search(r"\$\{\w+:[-=]?$", before):
         return Value(start, values.bare(text, start).text.partition("}")[0], is_quoted=True)
@@ -78,7 +78,7 @@ def _literal(text: str, start: int) -> Value | None:
 
 
 def _separator(before: str) -> str:
-    """Return the sign that ends a value, if the name stands in a query string or a connection string."""
+    """Return the `&` or `;` that ends a value, if `before` is part of a query or connection string; or else ""."""
     if before.endswith(("?", "&")) and re.search(r"\S\?$|=\S*&$", before):
         return "&"
     return ";" if before.endswith(";") and re.search(r"=[^;]*;$", before) else ""

@@ -153,7 +153,7 @@ def is_pattern(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    """Return whether a program could have the value without quotes: a name, an attribute, a call or a type."""
+    """Return whether a value looks like code and not a literal: an identifier, an attribute, a call or a type."""
     if is_expression(value) or re.fullmatch(r"[\w.]*[a-z\d](?:Key|Token)|[a-z_]+\.[\w.]*(?:Secret|Password)", value):
         return True
     if is_opaque(value):
@@ -171,7 +171,7 @@ def is_technical_term(value: str) -> bool:
 
 
 def is_state(word: str) -> bool:
-    """Return whether the word describes a password, as "expired" and "string" do."""
+    """Return whether a word describes a password and is not one, as "expired" and "string" do."""
     lowered = word.lower()
     is_one_word = word.isalpha() and word[1:] in (lowered[1:], word[1:].upper())
     return lowered in _STATES or (is_one_word and lowered.endswith(_STATE_ENDINGS))
