@@ -2,7 +2,7 @@
 
 import os
 
-from eunoe.anchors import config_values
+from eunoe.anchors import config_values, dependency_versions
 from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor, Origin
 from eunoe.anchors.working_tree import WorkingTree
@@ -73,6 +73,6 @@ def _is_in(anchor: Anchor, source: SourceFile | None) -> bool:
         case "setting":
             return anchor.was in config_values.find_values(source, anchor.name).values()
         case "dependency":
-            found = config_values.find_version(source, anchor.name)
-            return bool(found and config_values.versions_agree(anchor.was, found[1]))
+            found = dependency_versions.find_version(source, anchor.name)
+            return bool(found and dependency_versions.versions_agree(anchor.was, found[1]))
     return bool(source.find(anchor.name)) != (anchor.kind == "absence")

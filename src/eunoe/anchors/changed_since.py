@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from eunoe.anchors import config_values, status_cache, storage
+from eunoe.anchors import config_values, dependency_versions, status_cache, storage
 from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor
 from eunoe.anchors.working_tree import WorkingTree
@@ -48,5 +48,5 @@ def _cited_content(anchor: Anchor, source: SourceFile | None) -> object:
         case "setting":
             return list(config_values.find_values(source, anchor.name).values()) or None
         case "dependency":
-            return (config_values.find_version(source, anchor.name) or (0, None))[1]
+            return (dependency_versions.find_version(source, anchor.name) or (0, None))[1]
     return bool(source.find(anchor.name)) or None

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from eunoe.anchors import branches, change_summary, config_values, mentions
+from eunoe.anchors import branches, change_summary, config_values, dependency_versions, mentions
 from eunoe.anchors.moves import MoveFinder
 from eunoe.anchors.source_file import PROSE, Fingerprinted, SourceFile
 from eunoe.anchors.statuses import DRIFTED, AnchorStatus, State
@@ -145,11 +145,11 @@ class Checker:
         return self._gone(anchor, f"`{quoted}` is gone from {anchor.path}", anchor.name)
 
     def _check_dependency(self, anchor: Anchor, source: SourceFile | None) -> AnchorStatus:
-        if not source or not (found := config_values.find_version(source, anchor.name)):
+        if not source or not (found := dependency_versions.find_version(source, anchor.name)):
             return self._gone(anchor, f"{anchor.name} is gone from {anchor.path}", anchor.name)
         is_exact = self._is_brief or self._is_manual  # a long memory gives the version of its day, and outlives a patch
         major = ".".join(anchor.was.split(".")[: 2 if anchor.was.startswith("0.") else 1])  # 5 of 5.2.7; 0.27 of 0.27.2
-        if config_values.versions_agree(anchor.was if is_exact else major, found[1]):
+        if dependency_versions.versions_agree(anchor.was if is_exact else major, found[1]):
             return _unchanged(anchor, source.path, found[0])
         return _status(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 

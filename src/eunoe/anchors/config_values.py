@@ -2,15 +2,10 @@
 
 import math
 import re
-from itertools import pairwise
 
 from eunoe.anchors.source_file import SourceFile
 
 LITERAL = r"""-?\d[\w.]*|"[^"]*"|'[^']*'|(?i:true|false|none|null|nil)"""
-_UP_TO_VERSION = (
-    r"""(?:\[[\w, ]+\])?(?! ::)[\s"':=,{<>~^!]+"""
-    r"""(?:(?:\w+ = [^{}]*, )?version\s*=\s*"|from: "|/artifactId>\s*<version>)?[v~^>= ]*"""
-)
 _VALUE = r"""("[^"\n]*"|'[^'\n]*'|[^\s,;)}\]]+)"""
 _KINDS = (r"-?\d+(?:\.\d+)*", "true|false", "none|null|nil")
 _SCALES = (60, 100, 1000, 1024, 3600, 60_000, 86_400, 10**6, 1 << 20, 3_600_000, 86_400_000, 10**9, 1 << 30)
@@ -68,22 +63,3 @@ def are_comparable(stated: str, actual: str) -> bool:
         low, high = sorted(map(float, both))
         return not any(math.isclose(low * scale, high) for scale in _SCALES)
     return any(all(re.fullmatch(kind, each) for each in both) for kind in _KINDS)
-
-
-def find_version(source: SourceFile, name: str) -> tuple[int, str] | None:
-    """Return the line number at which a manifest such as package.json requires a package, and its version; or None."""
-    spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name.removesuffix(".js"))) + r"(?:\.js)?"
-    if not source.contains(f"(?i){spelled}", is_pattern=True):
-        return None
-    pattern = rf"(?i)(?<![\w@.-])(?:requires-)?{spelled}(?![\w./-]){_UP_TO_VERSION}(\d+(?:\.\d+)*)"
-    for line, (text, following) in enumerate(pairwise([*source.code_lines, ""]), 1):
-        text = (text + following if "</artifactId>" in text else text)[:500]
-        if (found := re.search(pattern, text)) and not re.search(r"@[\w.-]+/$", text[: found.start()]):
-            return line, found[1]
-    return None
-
-
-def versions_agree(stated: str, actual: str) -> bool:
-    """Return whether two versions agree as far as the stated one goes, as 5.2 does with 5.2.7."""
-    first, second = stated.split("."), actual.split(".")
-    return first == (second + ["0"] * len(first))[: len(first)]

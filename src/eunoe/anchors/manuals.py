@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from eunoe.anchors import config_values, mentions, resolve_snippets, resolver
+from eunoe.anchors import dependency_versions, mentions, resolve_commands, resolver
 from eunoe.anchors.checker import Checker
 from eunoe.anchors.git_history import BlobWords, CommitView
 from eunoe.anchors.mentions import Mention
@@ -108,11 +108,11 @@ def _missing_path(context: ResolveContext, mention: Mention) -> Problem:
 
 
 def _missing_script(context: ResolveContext, mention: Mention) -> Problem:
-    files = resolve_snippets.script_files(context, mention)
+    files = resolve_commands.script_files(context, mention)
     if not any(context.subfolder.startswith(posixpath.dirname(each.path)) for each in files):
         return None  # they are all some other part's
     indirect = ["include", "%:"] if mention.value == "Makefile" else []  # either may supply the target
-    if any(source.find(key) for source in files for key in [resolve_snippets.script_key(mention), *indirect]):
+    if any(source.find(key) for source in files for key in [resolve_commands.script_key(mention), *indirect]):
         return None
     return "gone", files[0].path, f"`{mention.text}` is not in {files[0].path}"
 
@@ -120,12 +120,12 @@ def _missing_script(context: ResolveContext, mention: Mention) -> Problem:
 def _wrong_version(context: ResolveContext, mention: Mention) -> Problem:
     is_bound = re.match(r"[^\n]{0,60}?\d[\d.x]*`?(?:\+| or | and )|[^\n\d]{0,60}>", context.text[mention.start :])
     is_version = "." in mention.value or not mention.text.islower()  # and not "click 3 times"
-    if is_bound or not is_version or not (found := resolve_snippets.find_declaration(context, mention)):
+    if is_bound or not is_version or not (found := dependency_versions.find_declaration(context, mention)):
         return None
     path, line, version = found
     is_least = any(">=" in each.lines[line - 1] for each in context.sources([path]))
     stated, required = ([float(part) for part in each.split(".")] for each in (mention.value, version))
-    if config_values.versions_agree(mention.value, version) or (is_least and stated > required):
+    if dependency_versions.versions_agree(mention.value, version) or (is_least and stated > required):
         return None
     return "changed", path, f"{mention.text} is {version}, not {mention.value} ({path}:{line})"
 

@@ -6,12 +6,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-_MANIFEST = (
-    r"package\.json|composer\.json|pyproject\.toml|requirements[\w.-]*\.(?:txt|in)|pipfile|setup\.(?:py|cfg)"
-    r"|cargo\.toml|go\.mod|gemfile|build\.gradle(?:\.kts)?|libs\.versions\.toml|.*\.csproj|\.tool-versions"
-    r"|pom\.xml|dockerfile"
-)
-
 
 class PathIndex:
     """A repository's files and folders. A folder's path ends in a slash."""
@@ -22,6 +16,7 @@ class PathIndex:
         for path in self.files:
             while (path := path.rpartition("/")[0]) and path not in folders:
                 folders.add(path)
+        self._matching: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
         for path in [*self.files, *(f"{folder}/" for folder in folders)]:
             self._by_name.setdefault(path.rstrip("/").rpartition("/")[2].lower(), []).append(path)
@@ -30,9 +25,12 @@ class PathIndex:
     def _sorted(self) -> list[str]:
         return sorted(self.files)
 
-    @cached_property
-    def manifests(self) -> list[str]:
-        return [path for name, paths in self._by_name.items() if re.fullmatch(_MANIFEST, name) for path in paths]
+    def matching(self, pattern: str) -> list[str]:
+        """Return the paths whose last part, in lower case, matches a regex."""
+        if pattern not in self._matching:
+            names = (name for name in self._by_name if re.fullmatch(pattern, name))
+            self._matching[pattern] = [path for name in names for path in self._by_name[name]]
+        return self._matching[pattern]
 
     def inside(self, folder: str) -> list[str]:
         """Return the files under a folder. They sort between its slash and the next character, a zero."""

@@ -10,7 +10,6 @@ from eunoe.anchors.storage import Anchor
 from eunoe.code import file_roles, languages
 
 _CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")
-_MAX_MANIFESTS = 30
 
 
 def quote(context: ResolveContext, mention: Mention) -> Anchor | None:
@@ -25,41 +24,8 @@ def quote(context: ResolveContext, mention: Mention) -> Anchor | None:
             if setting := _setting(context, mention, source, wanted):
                 return setting
         if not mention.is_plain and (quoting := [source for source in files if source.find(wanted)]):
-            return _text(context, mention, wanted, quoting)
+            return text_anchor(context, mention, wanted, quoting)
     return None
-
-
-def script(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Return an anchor for `npm run build` to the key `build` of a package.json, or for `make build` to its target."""
-    files = [source for source in script_files(context, mention) if source.find(script_key(mention))]
-    return _text(context, mention, script_key(mention), files) if files else None
-
-
-def script_files(context: ResolveContext, mention: Mention) -> list[SourceFile]:
-    """Return the Makefiles or package.json files that could define a mentioned script."""
-    return context.sources(context.view.names.named(mention.value)[:_MAX_MANIFESTS])
-
-
-def script_key(mention: Mention) -> str:
-    return f"{mention.text.split()[-1]}:"
-
-
-def dependency(context: ResolveContext, mention: Mention) -> Anchor | None:
-    """Return an anchor from a package's mentioned version to the manifest that requires that version, or None."""
-    if (found := find_declaration(context, mention)) and config_values.versions_agree(mention.value, found[2]):
-        return context.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
-    return None
-
-
-def find_declaration(context: ResolveContext, mention: Mention) -> tuple[str, int, str] | None:
-    """Return the path, line and version where a manifest requires a mentioned package, preferring that version."""
-
-    def distance(path: str) -> tuple[bool, bool, int, str]:
-        return path not in context.files, not path.startswith(context.subfolder), path.count("/"), path
-
-    manifests = context.sources(sorted(context.view.names.manifests, key=distance)[:_MAX_MANIFESTS])
-    versions = [(each.path, *found) for each in manifests if (found := config_values.find_version(each, mention.text))]
-    return max(versions, key=lambda each: config_values.versions_agree(mention.value, each[2]), default=None)
 
 
 def absence(context: ResolveContext, mention: Mention) -> Anchor | None:
@@ -101,7 +67,8 @@ def _setting(context: ResolveContext, mention: Mention, source: SourceFile, name
     return None
 
 
-def _text(context: ResolveContext, mention: Mention, wanted: str, files: list[SourceFile]) -> Anchor:
+def text_anchor(context: ResolveContext, mention: Mention, wanted: str, files: list[SourceFile]) -> Anchor:
+    """Return an anchor to the first line that contains `wanted`, in the first of `files`."""
     first, others = files[0], "\n".join(each.path for each in files[1:])
     line = first.find(wanted)[0]
     was = first.code_lines[line - 1].strip()[:300]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from eunoe.anchors import change_summary, resolve_snippets, resolve_symbols
+from eunoe.anchors import change_summary, dependency_versions, resolve_commands, resolve_snippets, resolve_symbols
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.resolve_context import ResolveContext
 from eunoe.anchors.source_file import SourceFile
@@ -112,7 +112,7 @@ def _resolve_other(context: ResolveContext, mention: Mention) -> Anchor | None:
             commit = context.tree.find_commit(mention.text)
             return Anchor("commit", mention.text, "", name=commit) if commit else None
         case "script":
-            return resolve_snippets.script(context, mention)
+            return resolve_commands.resolve(context, mention)
         case "version":
-            return resolve_snippets.dependency(context, mention)
+            return dependency_versions.resolve(context, mention)
     return resolve_snippets.quote(context, mention) if mention.tense == "holds" else None
