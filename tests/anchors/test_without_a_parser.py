@@ -5,7 +5,7 @@ import sys
 from support import commit, listed, write
 
 import eunoe as api
-from eunoe.code import syntax
+from eunoe.code import outline_parser
 from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
 
@@ -15,7 +15,7 @@ def test_a_memory_is_still_shown_and_kept_and_says_why_it_is_unchecked(eunoe, he
     tools("mem_save", title="Charging", content="`charge()` in net.py gives 3")
     write(shop, {"net.py": "def charge():\n    return 5\n"})
     monkeypatch.setitem(sys.modules, "tree_sitter_python", None)
-    syntax._load.cache_clear()
+    outline_parser._load.cache_clear()
     told = tools("mem_search", query="charging")
     assert (listed(told), "not checked against the code" in told) == ([1], True)
     assert "parser for python does not load" in api.get(here, 1).drift[0]

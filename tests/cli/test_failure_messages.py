@@ -8,7 +8,7 @@ import pytest
 from support import write
 
 import eunoe as api
-from eunoe.code import syntax
+from eunoe.code import outline_parser
 from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
 from eunoe.system import clock
@@ -25,7 +25,7 @@ def test_a_parser_that_does_not_load_is_named_and_no_symbol_is_called_missing(to
     write(shop, {"net.py": "def charge():\n    return 3\n"})
     with monkeypatch.context() as broken:
         broken.delattr(importlib.import_module("tree_sitter_python"), "language")
-        syntax._load.cache_clear()
+        outline_parser._load.cache_clear()
         with pytest.raises(api.Unavailable, match=r"parser for python does not load.*eunoe update"):
             tools("get_symbol", name="charge")
     assert "def charge" in tools("get_symbol", name="charge")

@@ -6,7 +6,7 @@ import pytest
 from code_queries import ask
 from support import write
 
-from eunoe.code import languages, search, status, symbols, syntax
+from eunoe.code import languages, outline_parser, search, status, symbol_lookup
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -147,7 +147,7 @@ def test_an_unfinished_edit_does_not_hide_the_rest_of_its_file(eunoe, shop, name
 
 def test_a_script_is_known_by_its_first_line(eunoe, shop):
     write(shop, {"bin/deploy": "#!/usr/bin/env python3\ndef roll_back():\n    pass\n"})
-    assert ask(eunoe.home, shop, lambda index: symbols.read(index, "roll_back")).results[0].path == "bin/deploy"
+    assert ask(eunoe.home, shop, lambda index: symbol_lookup.read(index, "roll_back")).results[0].path == "bin/deploy"
 
 
 def test_other_text_is_searchable(eunoe, shop):
@@ -204,7 +204,7 @@ def test_a_definition_is_no_comment_on_the_next(eunoe, shop):
 
 
 def test_a_huge_table_is_not_parsed_whole(eunoe, shop, monkeypatch):
-    monkeypatch.setattr(syntax, "_MAX_TOKENS", 100)
+    monkeypatch.setattr(outline_parser, "_MAX_TOKENS", 100)
     numbers, names = (f"int table[] = {{{cell * 1000}}};\nint after() {{}}\n" for cell in ("0x1,\n", "walrus,\n"))
     write(shop, {"numbers.c": numbers, "names.c": names})
     assert [(each.name, each.end) for each in outline(eunoe.home, shop, "numbers.c")[0]] == [

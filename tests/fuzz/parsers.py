@@ -14,7 +14,7 @@ from typing import NamedTuple
 from eunoe import settings
 from eunoe.anchors import mentions
 from eunoe.api import key_learnings
-from eunoe.code import gitignore, query_parser, source_redaction
+from eunoe.code import gitignore, search_query, source_redaction
 from eunoe.errors import Invalid
 from eunoe.files import file_paths, front_matter, line_edits
 from eunoe.history import dates
@@ -134,7 +134,7 @@ def words(text):
     assert "".join(text[start:stop] for start, stop in passages.split(text)) == text
     assert len(write.title_for(text)) <= intake.MAX_TITLE
     assert kinds.slug(kinds.slug(text)) == kinds.slug(text)
-    query_parser.parse(text[: intake.MAX_QUERY])
+    search_query.parse(text[: intake.MAX_QUERY])
 
 
 @parser("`¦```\n¦src/¦net.py¦{¦}¦(¦)¦[¦]¦MAX_X¦ is ¦ = ¦removed ¦→¦::¦@¦v1.2¦make ¦3f9a2c1¦://¦ line ¦_¦$¦/")

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from eunoe.anchors import branches, change_summary, config_values, dependency_versions, mentions
+from eunoe.anchors import branches_and_reverts, change_summary, config_values, dependency_versions, mentions
 from eunoe.anchors.moves import MoveFinder
 from eunoe.anchors.source_file import PROSE, Fingerprinted, SourceFile
 from eunoe.anchors.statuses import DRIFTED, AnchorStatus, State
@@ -39,7 +39,8 @@ class Checker:
     def check(self, anchor: Anchor) -> AnchorStatus:
         """Return an anchor's status. What looks like drift is `elsewhere` if it belongs to an unmerged branch."""
         status = self._check_commit(anchor) if anchor.kind == "commit" else self._check_in_file(anchor)
-        if status.state in DRIFTED and (branch := branches.unmerged_for_anchor(self._tree, anchor, self._origin)):
+        has_drifted = status.state in DRIFTED
+        if has_drifted and (branch := branches_and_reverts.unmerged_for_anchor(self._tree, anchor, self._origin)):
             return _status(anchor, "elsewhere", f"`{anchor.cites}` is as on {branch}, which is not merged here")
         return status
 
@@ -155,9 +156,9 @@ class Checker:
 
     def _check_commit(self, anchor: Anchor) -> AnchorStatus:
         exists = self._tree.has_commits and self._tree.find_commit(anchor.name)  # it may be rebased and pruned
-        if exists and (revert := branches.revert_of(self._tree, anchor.name)):
+        if exists and (revert := branches_and_reverts.revert_of(self._tree, anchor.name)):
             return _status(anchor, "changed", f"commit {anchor.cites[:10]} was reverted in {revert[:7]}")
-        if exists and (branch := branches.unmerged_for_commit(self._tree, anchor.name)):
+        if exists and (branch := branches_and_reverts.unmerged_for_commit(self._tree, anchor.name)):
             return _status(anchor, "elsewhere", f"commit {anchor.cites[:10]} is on {branch}, which is not merged here")
         return _status(anchor, "fresh")
 

@@ -21,10 +21,10 @@ def anchor_or_defer(here: Workspace, ids: list[int]) -> None:
     if locks.is_held(os.path.join(here.home, status_cache.LOCK)) or jobs.ANCHORS.backoff.retry_at(here.home):
         return
     if len(ids) <= _FEW:
-        from eunoe.anchors import baselines
+        from eunoe.anchors import create
 
         with suppress(TimeoutError, Busy, Unavailable):
-            baselines.anchor_memories(here, read.get_many(here.db, ids), here.deadline or float("inf"))
+            create.anchor_memories(here, read.get_many(here.db, ids), here.deadline or float("inf"))
             return
     jobs.ANCHORS.backoff.record(here.home, cause="")  # a start counts as a failure until the job has worked
     jobs.ANCHORS.start(here.home, here.place.folder)
@@ -37,11 +37,11 @@ def anchor_all(here: Workspace, progress: Progress) -> None:
         progress("Finding what memories cite", start + done, total)
 
     while (project := here.project_on_disk) and (ids := read.ids_to_anchor(here.db, project.id)):
-        from eunoe.anchors import baselines, staleness
+        from eunoe.anchors import create, staleness
 
         for start in range(0, len(ids), _BATCH):
             batch = read.get_many(here.db, ids[start : start + _BATCH])
-            baselines.anchor_memories(here, batch, float("inf"), report=partial(report, start, len(ids)))
+            create.anchor_memories(here, batch, float("inf"), report=partial(report, start, len(ids)))
             staleness.check(here, batch, timeout=float("inf"), progress=progress)  # so that a hook finds them cached
 
 

@@ -2,7 +2,7 @@
 
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.resolve_context import ResolveContext
-from eunoe.anchors.resolve_snippets import text_anchor
+from eunoe.anchors.resolve_quotes import text_anchor
 from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.storage import Anchor
 

@@ -7,7 +7,7 @@ from eunoe.anchors.resolve_context import ResolveContext
 from eunoe.anchors.source_file import SourceFile
 from eunoe.anchors.statuses import Kind
 from eunoe.anchors.storage import Anchor
-from eunoe.code import file_roles, query_parser
+from eunoe.code import file_roles, search_query
 
 _MAX_SOURCE = 20_000  # characters kept of a definition, to say later what changed
 
@@ -44,12 +44,12 @@ def _may_be_elsewhere(context: ResolveContext, mention: Mention) -> bool:
 
 
 def _defining(sources: list[SourceFile], mention: Mention) -> list[tuple[SourceFile, str]]:
-    owner, name = query_parser.split_name(mention.text)
+    owner, name = search_query.split_name(mention.text)
     found = [
         (source, symbol)
         for source in {each.path: each for each in sources if each.contains(name)}.values()
         for symbol in source.symbols.values()
-        if symbol.name == name and query_parser.matches_owner(owner, source.path, symbol.owner)
+        if symbol.name == name and search_query.matches_owner(owner, source.path, symbol.owner)
     ]
     exact = [each for each in found if each[1].owner == owner]
     is_plain_word = not owner and re.fullmatch("[a-z]+", name)  # which may be a field of anything

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from eunoe.anchors import change_summary, dependency_versions, resolve_commands, resolve_snippets, resolve_symbols
+from eunoe.anchors import change_summary, dependency_versions, resolve_commands, resolve_quotes, resolve_symbols
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.resolve_context import ResolveContext
 from eunoe.anchors.source_file import SourceFile
@@ -106,7 +106,7 @@ def _resolve_line(context: ResolveContext, mention: Mention, source: SourceFile)
 
 def _resolve_other(context: ResolveContext, mention: Mention) -> Anchor | None:
     if mention.tense == "removed":
-        return resolve_snippets.absence(context, mention)
+        return resolve_quotes.absence(context, mention)
     match mention.kind:
         case "commit":
             commit = context.tree.find_commit(mention.text)
@@ -115,4 +115,4 @@ def _resolve_other(context: ResolveContext, mention: Mention) -> Anchor | None:
             return resolve_commands.resolve(context, mention)
         case "version":
             return dependency_versions.resolve(context, mention)
-    return resolve_snippets.quote(context, mention) if mention.tense == "holds" else None
+    return resolve_quotes.quote(context, mention) if mention.tense == "holds" else None

@@ -12,7 +12,7 @@ from zlib import crc32
 from tree_sitter import Node
 
 from eunoe.anchors import fingerprints
-from eunoe.code import languages, source_redaction, syntax
+from eunoe.code import languages, outline_parser, source_redaction
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
 from eunoe.text import encoding
@@ -120,19 +120,21 @@ class SourceFile:
         return array("I", _shingles(self._raw))
 
     @cached_property
-    def _parsed(self) -> tuple[list[str], syntax.Parsed | None]:
-        parsed = self._language and syntax.parse(self._raw.encode(), self._language)
+    def _parsed(self) -> tuple[list[str], outline_parser.Parsed | None]:
+        parsed = self._language and outline_parser.parse(self._raw.encode(), self._language)
         is_shell = self._language and self._language.family == "shell"
         text, redacted = source_redaction.redact_source(self._raw, parsed.root if parsed and not is_shell else None)
-        return text.split("\n"), syntax.parse(text.encode(), self._language) if redacted and self._language else parsed
+        if redacted and self._language:
+            parsed = outline_parser.parse(text.encode(), self._language)
+        return text.split("\n"), parsed
 
     @cached_property
     def _bytes(self) -> bytes:
         return "\n".join(self.lines).encode()
 
     @cached_property
-    def _definitions(self) -> dict[str, list[syntax.DefinitionNode]]:
-        found: dict[str, list[syntax.DefinitionNode]] = {}
+    def _definitions(self) -> dict[str, list[outline_parser.DefinitionNode]]:
+        found: dict[str, list[outline_parser.DefinitionNode]] = {}
         parsed = self._parsed[1]
         for each in parsed.definitions if parsed else ():
             if each.symbol.kind != "prototype":

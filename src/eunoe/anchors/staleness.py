@@ -35,11 +35,11 @@ def check(
     # 1. Anchor those that have no anchors yet. A hook has done what it had time for.
     pending_ids, why = status_cache.pending_among(here.db, list(own)), "there was no time to find what it cites"
     if pending_ids and not here.deadline:
-        from eunoe.anchors import baselines
+        from eunoe.anchors import create
 
         try:
             with here.db.busy_timeout(2):
-                baselines.anchor_memories(here, [own[id] for id in pending_ids], deadline, as_of_now=as_of_now)
+                create.anchor_memories(here, [own[id] for id in pending_ids], deadline, as_of_now=as_of_now)
         except (TimeoutError, EunoeError) as error:  # the memory is shown all the same, and anchored later
             why = str(error) if isinstance(error, Unavailable) else why
         pending_ids = status_cache.pending_among(here.db, pending_ids)
@@ -47,9 +47,9 @@ def check(
     cached, signatures = status_cache.load(here.db, here.place.root, list(own)), signatures_under(here.place.root)
     # 3. Compare with the code again where that has changed. Only this loads the parsers.
     if outdated := [each for each in cached if not _is_current(here, each, signatures)]:
-        from eunoe.anchors import recheck
+        from eunoe.anchors import cache_refresh
 
-        new = recheck.run(here, own, outdated, deadline, progress)
+        new = cache_refresh.run(here, own, outdated, deadline, progress)
         cached = [new.get(each.anchor_id, each) for each in cached]
     statuses = {id: [AnchorStatus("", "path", "unchecked", "", 0, why)] if id in pending_ids else [] for id in own}
     for each in cached:

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors
-from eunoe.anchors import citations, pending, staleness, status_cache
+from eunoe.anchors import citing_memories, pending, staleness, status_cache
 from eunoe.anchors.statuses import AnchorStatus
 from eunoe.errors import Invalid
 from eunoe.memories import browse, filters, pairs, places, read
@@ -75,7 +75,7 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
 def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
     """Return the memories that cite a file, folder or symbol, after anchoring those that are new."""
     from eunoe.anchors.working_tree import WorkingTree
-    from eunoe.code import query_parser
+    from eunoe.code import search_query
 
     if not (target := target.strip()):
         raise Invalid("Name a file, a folder or a symbol.")
@@ -89,9 +89,10 @@ def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
         paths = WorkingTree(here.place).names.resolve(written, lambda _: True, here.place.subfolder)
     if not paths and "/" in written:
         paths = [written]
-    ids = [] if paths else citations.for_name(here, *query_parser.split_name(target), -1)
+    ids = [] if paths else citing_memories.for_name(here, *search_query.split_name(target), -1)
     for path in paths[:20]:
-        ids += citations.for_folder(here, path, -1) if path[-1:] in ("", "/") else citations.for_file(here, path, -1)
+        find = citing_memories.for_folder if path[-1:] in ("", "/") else citing_memories.for_file
+        ids += find(here, path, -1)
     ids = list(dict.fromkeys(ids))
     return MemoryPage(anchors.with_status(here, read.get_many(here.db, ids[:limit])), len(ids[limit:]))
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from eunoe.cli.common import options, output
-from eunoe.code import architecture, impact, limits, rendering, search, status, storage, symbols
+from eunoe.code import architecture, impact, rendering, reply_limits, search, status, storage, symbol_lookup
 from eunoe.code.codebase import Codebase
 from eunoe.code.index import Index
 from eunoe.memories import places
@@ -39,7 +39,7 @@ def code_command() -> None:
 
 @code_command.command("search", cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
-@options.limit(10, limits.MAX_MATCHES)
+@options.limit(10, reply_limits.MAX_MATCHES)
 @_offset
 @_query_options
 def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
@@ -54,7 +54,7 @@ def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stat
 @_query_options
 def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | None) -> None:
     """Print a definition: Cart.add, cart.py:add or cart.py:12. A file gives its outline."""
-    _answer(repo, lambda index: symbols.read(index, name, path, start_line), rendering.definitions, stats)
+    _answer(repo, lambda index: symbol_lookup.read(index, name, path, start_line), rendering.definitions, stats)
 
 
 @code_command.command("impact")
@@ -68,7 +68,7 @@ def show_impact(target: str, depth: int, offset: int, path: str, stats: bool, re
 
 
 @code_command.command("architecture")
-@click.option("--budget", type=int, default=limits.DEFAULT_MAP_BYTES, show_default=True, metavar="BYTES")
+@click.option("--budget", type=int, default=reply_limits.DEFAULT_MAP_BYTES, show_default=True, metavar="BYTES")
 @_query_options
 def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> None:
     """Draw a map: folders, their imports, entry points and the most used definitions."""

@@ -5,7 +5,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from eunoe.code import chunks, languages, source_redaction, syntax, tokenizer
+from eunoe.code import chunks, languages, outline_parser, source_redaction, tokenizer
 from eunoe.code.outline import Outline
 from eunoe.text import encoding
 from eunoe.text.redact import MARK
@@ -45,7 +45,7 @@ def _analyse(source: Content) -> Analysis:
     text = encoding.to_unix_newlines(encoding.decode(source.data, "replace"))
     found, tree = Outline([], [], {}), None
     if language := languages.BY_NAME.get(source.language):
-        tree, _, found = syntax.parse(text.encode(), language)
+        tree, _, found = outline_parser.parse(text.encode(), language)
     tree = None if source.language == "shell" else tree  # a shell's words are its strings, not names
     text, redacted = source_redaction.redact_source(text, tree)
     found = _without_secrets(redacted, found, text) if redacted else found

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.code import languages, limits, references
+from eunoe.code import languages, references, reply_limits
 from eunoe.code.import_graph import CodeGraph
 from eunoe.code.index import CodeFile, Index
-from eunoe.code.symbols import Located
+from eunoe.code.symbol_lookup import Located
 from eunoe.errors import Invalid
 
 MIN_BUDGET = 500
@@ -52,17 +52,18 @@ class RepoMap(NamedTuple):
     file_bytes: int
 
 
-def build_map(index: Index, path: str = "", budget: int = limits.DEFAULT_MAP_BYTES) -> RepoMap:
+def build_map(index: Index, path: str = "", budget: int = reply_limits.DEFAULT_MAP_BYTES) -> RepoMap:
     """Return a map of the files under `path`, with about as much as fits in `budget` bytes of text."""
-    if not MIN_BUDGET <= budget <= limits.MAX_BYTES:
-        raise Invalid(f"The budget must be from {MIN_BUDGET} to {limits.MAX_BYTES:,} bytes.")
+    if not MIN_BUDGET <= budget <= reply_limits.MAX_BYTES:
+        raise Invalid(f"The budget must be from {MIN_BUDGET} to {reply_limits.MAX_BYTES:,} bytes.")
     files, graph = sorted(index.under(path)), CodeGraph(index)
     sources = [file for file in files if file.role == "source"]
     by_language = Counter(language.name for file in files if (language := languages.detect(file.path)))
-    limit = min(budget // 200, limits.MAX_MATCHES)
-    folders = limits.truncate(_folders(graph, files, min(budget // 200, 40)), limits.MAX_BYTES * 2 // 3)
-    entries = limits.truncate(list(dict.fromkeys(_entry_points(graph, files)))[: limit // 2], limits.MAX_BYTES // 9)
-    most_used = limits.truncate(_most_used(graph, sources, limit * 3 // 4), limits.MAX_BYTES // 4)
+    limit = min(budget // 200, reply_limits.MAX_MATCHES)
+    folders = reply_limits.truncate(_folders(graph, files, min(budget // 200, 40)), reply_limits.MAX_BYTES * 2 // 3)
+    entries = list(dict.fromkeys(_entry_points(graph, files)))
+    entries = reply_limits.truncate(entries[: limit // 2], reply_limits.MAX_BYTES // 9)
+    most_used = reply_limits.truncate(_most_used(graph, sources, limit * 3 // 4), reply_limits.MAX_BYTES // 4)
     root, size = posixpath.join(index.root, index.relative(path)).rstrip("/"), sum(file.size for file in files)
     return RepoMap(root, len(files), dict(by_language.most_common(6)), folders, entries, most_used, budget, size)
 
@@ -122,7 +123,7 @@ def _entry_points(graph: CodeGraph, files: list[CodeFile]) -> Iterator[str]:
         if posixpath.basename(file.path) in ("package.json", "pyproject.toml"):
             with suppress(ValueError, AttributeError, RecursionError):  # a manifest that is being edited
                 for command in _manifest_commands(file.path, graph.lines(file)):
-                    yield f"{limits.clip(command, 120)} ({file.path})"
+                    yield f"{reply_limits.clip(command, 120)} ({file.path})"
     mains = set(graph.index.files_with("main", "d"))
     for file in kept:
         symbols = graph.symbols(file) if file in mains else []

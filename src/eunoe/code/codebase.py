@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
 
-from eunoe.code import exclusions, limits, refresh, storage
+from eunoe.code import exclusions, refresh, reply_limits, storage
 from eunoe.code.index import Index
 from eunoe.errors import Invalid
 from eunoe.system import git
@@ -73,6 +73,6 @@ def _not_covered(index: Index) -> str:
         return f"Incomplete: {display.count(index.pending, 'file')} still to index. Each call goes on with them."
     reasons = (*_UNEXPECTED, exclusions.UNCLOSED_TAG)
     missed = sorted((path, why) for path, why in index.left_out.items() if why.startswith(reasons))
-    listed = ", ".join(f"{limits.clip(path, 100)} ({why})" for path, why in missed[:2])
+    listed = ", ".join(f"{reply_limits.clip(path, 100)} ({why})" for path, why in missed[:2])
     more = f" and {len(missed) - 2:,} more" if len(missed) > 2 else ""
     return display.source_line(f"Not covered: {listed}{more}.") if missed else ""

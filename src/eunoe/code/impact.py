@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from eunoe.code import limits, references, symbols
+from eunoe.code import references, reply_limits, symbol_lookup
 from eunoe.code.import_graph import SURENESS_ORDER, CodeGraph, Reference, Sureness, weaker
 from eunoe.code.index import CodeFile, Index
-from eunoe.code.symbols import Located
+from eunoe.code.symbol_lookup import Located
 from eunoe.errors import Invalid
 
 MAX_DEPTH = 10
@@ -49,23 +49,24 @@ class _Step(NamedTuple):
 
 def analyse(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
     """Return the files and the tests that depend on a file or a definition, up to `depth` references away."""
-    limits.validate_page(1, offset)
+    reply_limits.validate_page(1, offset)
     if not 1 <= depth <= MAX_DEPTH:
         raise Invalid(f"The depth must be from 1 to {MAX_DEPTH}.")
     walk, others = _Walk(CodeGraph(index)), list[Located]()
     start: CodeFile | Located
-    if file := symbols.file_named(index, target):
+    if file := symbol_lookup.file_named(index, target):
         start, name = file, file.path
     else:
-        start, *others = symbols.locate(index, target, path)
+        start, *others = symbol_lookup.locate(index, target, path)
         file, name = start.file, start.symbol.full_name
     steps = walk.run(start, depth)
     dependents = _by_file([step for step in steps if not _is_test(step.link)])
     tests = _by_file([step for step in steps if _is_test(step.link)])
     # Half of a page is for each, and what one does not need goes to the other.
-    half = limits.MAX_MATCHES // 2
-    step = max(half, limits.MAX_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
-    pages = [limits.truncate(each[offset : offset + step], limits.MAX_BYTES // 2) for each in (dependents, tests)]
+    half = reply_limits.MAX_MATCHES // 2
+    step = max(half, reply_limits.MAX_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
+    room = reply_limits.MAX_BYTES // 2
+    pages = [reply_limits.truncate(each[offset : offset + step], room) for each in (dependents, tests)]
     cut = [len(page) for page, whole in zip(pages, (dependents, tests), strict=True) if whole[offset + len(page) :]]
     others = [each for each in others if each.file != file or each.symbol.full_name != name]
     namesakes = list(dict.fromkeys(f"{each.file.path}:{each.symbol.line}" for each in others))[:5]

@@ -4,7 +4,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from eunoe.code import source_regex, tokenizer
-from eunoe.code.imports import ImportResolver, Target
+from eunoe.code.import_resolver import ImportResolver, Target
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Import, Symbol
 

@@ -11,10 +11,10 @@ from functools import cached_property
 
 from eunoe.code import languages, outline, source_regex, tokenizer
 from eunoe.code.import_graph import CodeGraph, Reference, Sureness, weaker
-from eunoe.code.imports import Target, share_package
+from eunoe.code.import_resolver import Target, share_package
 from eunoe.code.index import CodeFile
 from eunoe.code.outline import Import
-from eunoe.code.symbols import Located
+from eunoe.code.symbol_lookup import Located
 
 _CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize", "init")
 _SELF = ("self", "this", "cls", "super", "Self", "static", "parent", "base")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # a search should not load the others
     from eunoe.code.impact import Dependent, Impact
     from eunoe.code.search import CodeResults
     from eunoe.code.status import IndexStatus
-    from eunoe.code.symbols import Definitions
+    from eunoe.code.symbol_lookup import Definitions
 
 
 class Style(NamedTuple):

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from eunoe.code import limits, query_parser, ranking, tokenizer
+from eunoe.code import file_ranking, reply_limits, search_query, tokenizer
+from eunoe.code.chunk_ranking import Region
 from eunoe.code.index import Index
-from eunoe.code.query_parser import Term
-from eunoe.code.rerank import Region
+from eunoe.code.search_query import Term
 from eunoe.text import terms
 
 _LINES, _FEW_LINES = 14, 4  # for a hit near the best, and for the others
@@ -38,9 +38,9 @@ class CodeResults(NamedTuple):
 
 def search(index: Index, query: str, limit: int = 10, path: str = "", offset: int = 0) -> CodeResults:
     """Return one page of the best files for a query, each with a snippet. The very best get longer snippets."""
-    limits.validate_page(limit, offset)
-    ranked = ranking.rank(index, query_parser.parse(query), offset + limit, index.under(path))
-    hits = limits.truncate(
+    reply_limits.validate_page(limit, offset)
+    ranked = file_ranking.rank(index, search_query.parse(query), offset + limit, index.under(path))
+    hits = reply_limits.truncate(
         _hit(index, each, ranked.shares, _LINES if n < 3 and each.score >= _NEAR * ranked.best[0].score else _FEW_LINES)
         for n, each in enumerate(ranked.best[offset:])
     )
@@ -51,7 +51,7 @@ def search(index: Index, query: str, limit: int = 10, path: str = "", offset: in
     return CodeResults(hits, more, offset + len(hits) if more else None, list(dict.fromkeys(unknown))[:10], sizes)
 
 
-def _hit(index: Index, ranked: ranking.RankedFile, shares: dict[Term, float], length: int) -> CodeHit:
+def _hit(index: Index, ranked: file_ranking.RankedFile, shares: dict[Term, float], length: int) -> CodeHit:
     lines = index.lines(ranked.file)
     best, *others = ranked.regions or [Region(0, 1, len(lines), None)]  # only its path matched
     start, end = _window(lines, best, shares, length)
@@ -72,7 +72,7 @@ def _shortened(line: str, shares: dict[Term, float]) -> str:
     lowered = line.lower()
     offsets = (lowered.find(term.stem.removesuffix("i")) for term in sorted(shares, key=lambda term: -shares[term]))
     at = next((offset for offset in offsets if offset >= 0), 0)
-    return limits.clip(line if at < _MAX_LINE - 40 else f"…{line[at - 60 :]}", _MAX_LINE)
+    return reply_limits.clip(line if at < _MAX_LINE - 40 else f"…{line[at - 60 :]}", _MAX_LINE)
 
 
 def _window(lines: list[str], region: Region, shares: dict[Term, float], length: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
-from eunoe.code import limits
+from eunoe.code import reply_limits
 from eunoe.code.index import Index
 
 _EXAMPLES = 3
@@ -50,4 +50,4 @@ def summarise(index: Index) -> IndexStatus:
 
 def _group(paths: list[str]) -> PathGroup:
     shallowest = sorted(paths, key=lambda path: (path.count("/"), path))[:_EXAMPLES]
-    return PathGroup(len(paths), [limits.clip(path, 200) for path in shallowest])
+    return PathGroup(len(paths), [reply_limits.clip(path, 200) for path in shallowest])

@@ -3,7 +3,7 @@
 import os
 
 from eunoe import anchors
-from eunoe.anchors import citations
+from eunoe.anchors import citing_memories
 from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import Event
 from eunoe.memories import filters, read, render, shown
@@ -37,7 +37,7 @@ def _relative_paths(here: Workspace, paths: tuple[str, ...]) -> list[str]:
 
 def _citing_file(here: Workspace, event: Event, path: str, answer: Injection) -> Injection:
     """Return up to three unseen memories that cite a file, once in a session. `answer` is the injection so far."""
-    key, ids = digest("file", path), citations.for_file(here, path, _CANDIDATES)
+    key, ids = digest("file", path), citing_memories.for_file(here, path, _CANDIDATES)
     if not ids or shown.has_once_key(here.db, here.session, event.agent, key):
         return from_lines()
     from eunoe.anchors import staleness
@@ -60,7 +60,8 @@ def _citing_file(here: Workspace, event: Event, path: str, answer: Injection) ->
 
 def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Injection:
     """Return a warning about the memories whose cited code matched before this edit and no longer does."""
-    ids = list(dict.fromkeys(id for path in edited[:20] for id in citations.for_file(here, path, _CHECKED_AFTER_EDIT)))
+    citing = (id for path in edited[:20] for id in citing_memories.for_file(here, path, _CHECKED_AFTER_EDIT))
+    ids = list(dict.fromkeys(citing))
     if not ids:
         return from_lines()
     from eunoe.anchors import staleness, status_cache

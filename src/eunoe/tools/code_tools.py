@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
-from eunoe.code import limits, rendering, search, status, symbols
+from eunoe.code import rendering, reply_limits, search, status, symbol_lookup
 from eunoe.code.architecture import build_map
 from eunoe.code.codebase import Codebase
 from eunoe.code.impact import analyse
@@ -25,7 +25,7 @@ def search_code(
     codebase: Codebase,
     query: str,
     path: Path = "",
-    limit: Annotated[int, Meta(ge=1, le=limits.MAX_MATCHES)] = 5,
+    limit: Annotated[int, Meta(ge=1, le=reply_limits.MAX_MATCHES)] = 5,
     offset: int = 0,
     stats: bool = False,
 ) -> Injection:
@@ -36,7 +36,7 @@ def search_code(
 
 def get_symbol(codebase: Codebase, name: str, path: Path = "", start_line: int = 0, stats: bool = False) -> Injection:
     """Read one definition (Cart.add, or cart.py:12). A file's path gives its outline."""
-    return _ask(codebase, lambda index: symbols.read(index, name, path, start_line), rendering.definitions, stats)
+    return _ask(codebase, lambda index: symbol_lookup.read(index, name, path, start_line), rendering.definitions, stats)
 
 
 def impact(
@@ -49,7 +49,7 @@ def impact(
 def architecture(
     codebase: Codebase,
     path: Path = "",
-    budget: Annotated[int, Meta(description="Bytes")] = limits.DEFAULT_MAP_BYTES,
+    budget: Annotated[int, Meta(description="Bytes")] = reply_limits.DEFAULT_MAP_BYTES,
     stats: bool = False,
 ) -> Injection:
     """A map of the repository: folders, their imports, entry points, most used symbols."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eunoe.code import tokenizer
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Symbol
-from eunoe.code.query_parser import CodeQuery, QueryName, Term
+from eunoe.code.search_query import CodeQuery, QueryName, Term
 
 _BEST_CHUNKS = (0.6, 0.18, 0.09)  # what the best three add to their file
 _TYPICAL_CHUNK = 600  # characters of terms

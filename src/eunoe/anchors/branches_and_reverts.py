@@ -1,4 +1,4 @@
-"""Distinguishing drift from work on an unmerged branch. Merging is judged by content, so a squash counts."""
+"""Detecting cited work that was reverted, or is on an unmerged branch. A squash counts as a merge."""
 
 import os
 

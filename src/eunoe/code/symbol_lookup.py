@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from eunoe.code import file_roles, limits, outline, query_parser, tokenizer
+from eunoe.code import file_roles, outline, reply_limits, search_query, tokenizer
 from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Symbol
 from eunoe.errors import Invalid, NotFound
@@ -51,15 +51,16 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
         path, written = found.groups()
     within = index.under(path)
     if written.isdecimal():
-        at_line = {file: outline.innermost(index.symbols(file), int(written)) for file in within[: limits.MAX_MATCHES]}
+        first_files = within[: reply_limits.MAX_MATCHES]
+        at_line = {file: outline.innermost(index.symbols(file), int(written)) for file in first_files}
         if located := [Located(file, symbol) for file, symbol in at_line.items() if symbol]:
             return located
         raise NotFound(f"No definition is at line {written} of {path}. Ask for the file alone to list what it defines.")
-    owner, name = query_parser.split_name(written)
+    owner, name = search_query.split_name(written)
     files, key = sorted(set(index.files_with(name, "d")).intersection(within)), tokenizer.name_key(name)
     defined = (Located(file, each) for file in files for each in index.symbols(file))
     named = [each for each in defined if tokenizer.name_key(each.symbol.name) == key]
-    owned = [each for each in named if query_parser.matches_owner(owner, each.file.path, each.symbol.owner)]
+    owned = [each for each in named if search_query.matches_owner(owner, each.file.path, each.symbol.owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
         raise NotFound(_not_found_message(written, named))
     owners = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
@@ -71,15 +72,15 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
     """Return the source of the definitions with a name, or of the file at that path. What is long is outlined."""
     if file := file_named(index, name):
         whole = Symbol(file.path, "", "file", 1, 1, len(index.lines(file)))
-        return Definitions([_definition(index, Located(file, whole), start_line, limits.MAX_BYTES)], 0, file.size)
+        return Definitions([_definition(index, Located(file, whole), start_line, reply_limits.MAX_BYTES)], 0, file.size)
     located = locate(index, name, path)
     located = [each for each in located if each.symbol.start <= start_line <= each.symbol.end] or located
     likeliest = [each for each in located if _unlikeliness(each, "") == _unlikeliness(located[0], "")]
     in_one_file = len({each.file for each in likeliest}) == 1  # overloads
-    full = likeliest[: limits.MAX_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
-    room = (limits.MAX_BYTES - 300 * min(len(located), limits.MAX_MATCHES)) // max(len(full), 1)
+    full = likeliest[: reply_limits.MAX_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
+    room = (reply_limits.MAX_BYTES - 300 * min(len(located), reply_limits.MAX_MATCHES)) // max(len(full), 1)
     shown = (_definition(index, each, start_line, room if each in full else 0) for each in located)
-    results = limits.truncate(islice(shown, limits.MAX_MATCHES), limits.MAX_BYTES + 3000)
+    results = reply_limits.truncate(islice(shown, reply_limits.MAX_MATCHES), reply_limits.MAX_BYTES + 3000)
     return Definitions(results, len(located) - len(results), sum(file.size for file in {each.file for each in full}))
 
 
@@ -118,16 +119,17 @@ def _definition(index: Index, located: Located, start_line: int, room: int) -> D
     lines = index.lines(file)
     listed = Definition(file.path, symbol.full_name, symbol.kind, symbol.start, symbol.end, "", symbol.line, [], None)
     if not room:
-        return listed._replace(members=[(symbol.line, limits.clip(lines[symbol.line - 1].strip(), 120))])
+        return listed._replace(members=[(symbol.line, reply_limits.clip(lines[symbol.line - 1].strip(), 120))])
     inside = [each for each in index.symbols(file) if symbol.start <= each.line <= symbol.end and each != symbol]
     if symbol.kind not in ("function", "method") and symbol.end - symbol.start > _LONG and inside and not start_line:
         hidden = {each.full_name for each in inside if each.kind in ("function", "method")}
         own = [] if symbol.kind == "file" else [symbol.line]
         firsts = dict.fromkeys(own + [each.line for each in inside if each.owner not in hidden])
-        members = [f"{line} {limits.clip(lines[line - 1].rstrip(), 120)}" for line in firsts]
-        kept = [(int(line), text) for line, _, text in (each.partition(" ") for each in limits.truncate(members, room))]
+        members = [f"{line} {reply_limits.clip(lines[line - 1].rstrip(), 120)}" for line in firsts]
+        fitting = (each.partition(" ") for each in reply_limits.truncate(members, room))
+        kept = [(int(line), text) for line, _, text in fitting]
         return listed._replace(members=kept, next_line=list(firsts)[len(kept)] if len(kept) < len(firsts) else None)
     start = min(max(start_line, symbol.start), symbol.end)
-    source = limits.truncate((limits.clip(line, _MAX_LINE) for line in lines[start - 1 : symbol.end]), room)
+    source = reply_limits.truncate((reply_limits.clip(line, _MAX_LINE) for line in lines[start - 1 : symbol.end]), room)
     next_line = start + len(source) if start + len(source) <= symbol.end else None
     return listed._replace(source="\n".join(source), source_line=start, next_line=next_line)

@@ -10,10 +10,10 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from eunoe.code import file_roles, rerank, tokenizer
+from eunoe.code import chunk_ranking, file_roles, tokenizer
+from eunoe.code.chunk_ranking import Region
 from eunoe.code.index import CodeFile, Index
-from eunoe.code.query_parser import OTHER_SPELLING, CodeQuery, Term
-from eunoe.code.rerank import Region
+from eunoe.code.search_query import OTHER_SPELLING, CodeQuery, Term
 
 # BM25's weight, k1 and b, for a file's text and for the names that it defines.
 _FIELDS: dict[tokenizer.PostingKind, tuple[float, float, float]] = {"t": (1, 2, 0.4), "n": (0.3, 1, 0.3)}
@@ -55,7 +55,7 @@ def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> 
     candidates = heapq.nsmallest(max(limit, 10) + _EXTRA_RERANKED, rough, key=lambda file: (-first[file], file.path))
     priors, ranked = _Priors(index, query), []
     for file in candidates:
-        bonus, found = rerank.score_file(index, file, query, shares)
+        bonus, found = chunk_ranking.score_file(index, file, query, shares)
         score = (rough[file] + bonus + priors.import_bonus(file)) * weight[file.role] * priors.discount(file)
         ranked.append(RankedFile(score, file, found))
     ranked.sort(key=lambda each: (-each.score, each.file.path))
@@ -106,7 +106,7 @@ def _path_scores(files: list[CodeFile], shares: dict[Term, float]) -> dict[str, 
         folders, name = path.split("/")
         weighed = zip(shares.values(), likes(name), likes(folders), strict=True)
         score = sum([share * max(_FILE_NAME * in_name, _FOLDER * in_folder) for share, in_name, in_folder in weighed])
-        scores[path] = score + _WHOLE_FILE_NAME * rerank.name_coverage(name.split(), sum(likes(name)))
+        scores[path] = score + _WHOLE_FILE_NAME * chunk_ranking.name_coverage(name.split(), sum(likes(name)))
     return scores
 
 

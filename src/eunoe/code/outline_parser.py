@@ -16,7 +16,7 @@ from typing import NamedTuple
 import tree_sitter
 from tree_sitter import Node
 
-from eunoe.code import preprocess
+from eunoe.code import grammar_workarounds
 from eunoe.code.languages import Language
 from eunoe.code.outline import Import, Outline, Symbol
 from eunoe.errors import Unavailable
@@ -60,14 +60,14 @@ def parse(source: bytes, language: Language) -> Parsed:
     lines = source.split(b"\n")
     cut = None
     if len(source) > _MAX_TOKENS:
-        source = preprocess.blank_number_tables(source)
+        source = grammar_workarounds.blank_number_tables(source)
         cut = next(islice(re.finditer(rb"\w+|\S", source), _MAX_TOKENS, None), None)
-    source = preprocess.blank_unparsable(source[: cut.start()] if cut else source, language.name)
+    source = grammar_workarounds.blank_unparsable(source[: cut.start()] if cut else source, language.name)
     whole = _run_query(parser.parse(source).root_node, query, lines)
     if cut or not whole.root.has_error:
         return whole._replace(outline=whole.outline._replace(has_errors=True)) if cut else whole
     root, others = whole.root, []
-    if (one_sided := preprocess.keep_first_branches(source, language.name)) != source:
+    if (one_sided := grammar_workarounds.keep_first_branches(source, language.name)) != source:
         whole, others = _run_query(parser.parse(one_sided).root_node, query, lines), [whole]
     # One error can swallow the rest of a file, so the statements in a damaged stretch are also parsed one by one.
     alone = (
