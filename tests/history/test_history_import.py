@@ -16,7 +16,7 @@ from support import make_repo
 from transcripts import START, TALK, found, kept, lines, plain
 
 import eunoe as api
-from eunoe.cli import history as commands
+from eunoe.cli import setup
 from eunoe.history import browse, bulk_import, live_import, recording, transcript_reader
 from eunoe.hosts.events import Event
 from eunoe.hosts.said import Said
@@ -297,10 +297,10 @@ def test_an_import_does_not_overrule_a_no(eunoe):
 @pytest.mark.parametrize(("typed", "is_kept", "turns"), [("\n", False, 0), ("y\nn\n", True, 0), ("y\n\n", True, 4)])
 def test_set_up_asks_once(eunoe, user_home, typed, is_kept, turns):
     transcripts.write(user_home, "codex", eunoe.folder)
-    assert commands.offer(False) == "" and not eunoe.home.exists()
+    assert setup.offer_history(False) == "" and not eunoe.home.exists()
     with CliRunner().isolation(typed):
-        assert commands.offer(True)
-        assert commands.offer(True) == ""
+        assert setup.offer_history(True)
+        assert setup.offer_history(True) == ""
     assert eunoe.json("config", "get", "keep_history")["value"] is is_kept
     assert sum(session["turns"] for session in eunoe.json("history", "list")["sessions"]) == turns
 

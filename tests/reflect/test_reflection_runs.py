@@ -13,7 +13,7 @@ from conversation_builder import CAUSE, RULE, TALK, ConversationBuilder, new
 from fake_provider import Refusal
 from support import eventually, make_repo
 
-from eunoe.cli import reflect
+from eunoe.cli import setup
 from eunoe.doctor.findings import CheckContext
 from eunoe.doctor.reflection import check_reflection
 from eunoe.reflect import conversations
@@ -301,7 +301,7 @@ def test_the_inbox_and_the_log_do_not_grow_for_ever(me, model, later):
 def test_set_up_says_what_it_costs_and_never_assumes_it(me, typed, expected):
     me("config", "unset", "llm_model")
     me("config", "unset", "llm_base_url")
-    command = click.command()(lambda: click.echo(reflect.offer(typed is not None)))
+    command = click.command()(lambda: click.echo(setup.offer_reflection(typed is not None)))
     said = CliRunner().invoke(command, input=typed, catch_exceptions=False).output
     assert me("config", "get", "reflect").strip() == expected
     assert ("200,000 a day" in " ".join(said.split())) == (typed is not None)

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from import_samples import load, memories, sample, titled, write
 from support import make_repo
 
-from eunoe.cli import import_
+from eunoe.cli import setup
 from eunoe.system import clock
 
 
@@ -155,7 +155,7 @@ def lived_in(user_home, tmp_path):
 
 
 def offered(interactive, answers=""):
-    command = click.Command("setup", callback=lambda: click.echo(import_.offer(interactive), nl=False))
+    command = click.Command("setup", callback=lambda: click.echo(setup.offer_import(interactive), nl=False))
     return CliRunner().invoke(command, input=answers, catch_exceptions=False).output
 
 

@@ -2,8 +2,6 @@
 
 import click
 
-from eunoe import settings
-from eunoe.api import access
 from eunoe.cli.common import options, output, views
 from eunoe.history import browse, retention, search
 from eunoe.history.browse import Turn
@@ -11,7 +9,7 @@ from eunoe.history.bulk_import import Imported
 from eunoe.history.turn_filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval.candidates import MOST_RESULTS
-from eunoe.system import clock, disk
+from eunoe.system import clock
 from eunoe.text import display
 
 _EMPTY = "History is empty. `eunoe history import` reads your agents' past sessions, and keeps the new ones."
@@ -45,7 +43,7 @@ def import_history(path: str | None, revive: bool) -> None:
             done = bulk_import.from_hosts(here, progress)
         else:
             done = bulk_import.from_path(here, path, progress, revive=revive)
-    output.answer(done, _format_import(done, from_hosts=path is None))
+    output.answer(done, format_import(done, from_hosts=path is None))
 
 
 @history_command.command("search", cls=options.FreeTextCommand)
@@ -139,28 +137,6 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
     output.answer(done, text if done.turns else "There is nothing to forget.")
 
 
-def offer(interactive: bool) -> str:
-    """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
-    from eunoe.history import bulk_import
-    from eunoe.hosts import transcript_locations
-
-    home = disk.locate_home()
-    if not interactive or settings.is_set(home, "keep_history"):
-        return ""
-    click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
-    click.echo("tool output, and stays on this machine.")
-    is_wanted = click.confirm("Keep conversation history?", default=False)
-    settings.change(home, "keep_history", is_wanted)
-    if not is_wanted:
-        return "History is not kept. `eunoe config set keep_history on` changes that."
-    found = transcript_locations.find_all()
-    past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
-    if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
-        return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
-    with access.open(home=home) as here, output.progress() as progress:
-        return _format_import(bulk_import.from_hosts(here, progress), from_hosts=True)
-
-
 def _open_and_expire() -> Workspace:
     """Open the workspace, and remove the turns that are older than `history_days`."""
     here = options.here()
@@ -172,7 +148,7 @@ def _only(**given: str | None) -> Only:
     return Only(**given, all_projects=options.only().all_projects)
 
 
-def _format_import(done: Imported, *, from_hosts: bool) -> str:
+def format_import(done: Imported, *, from_hosts: bool) -> str:
     added, files = display.count(done.added, "turn"), display.count(done.files, "file")
     lines = [f"Added {added} from {files}. History now has {done.turns:,}."]
     if from_hosts and not done.files:

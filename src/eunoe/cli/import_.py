@@ -1,4 +1,4 @@
-"""`eunoe import`: bring in other tools' memories. Set-up offers it too."""
+"""`eunoe import`: bring in other tools' memories."""
 
 import os
 import shlex
@@ -10,7 +10,6 @@ import click
 
 from eunoe.api import access
 from eunoe.cli.common import options, output
-from eunoe.errors import EunoeError
 from eunoe.memories import kinds, scratch
 from eunoe.setup import other_memory_tools
 from eunoe.setup.other_memory_tools import OtherTool
@@ -37,36 +36,17 @@ def import_command(path: Path | None, dry_run: bool) -> None:
     again adds only what is new. With no PATH, the stores on this machine are listed.
     """
     if path:
-        done = _run_import(path, options.project(), apply=not dry_run)
-        output.answer(done, _describe(done))
+        done = run_import(path, options.project(), apply=not dry_run)
+        output.answer(done, describe(done))
         return
-    stores, connected = _find_stores()
+    stores, connected = find_stores()
     nothing = "Found no other tool's memories on this machine. `eunoe import PATH` reads a file or a folder."
-    text = output.paragraphs(_listing(stores) or nothing, _advice(connected))
+    text = output.paragraphs(format_stores(stores) or nothing, format_advice(connected))
     output.answer({"stores": stores, "rivals": connected}, text)
 
 
-def offer(interactive: bool) -> str:
-    """Offer, during set-up, to import each store that is found. Return the text to print."""
-    try:
-        stores, connected = _find_stores()
-    except (EunoeError, OSError) as error:  # set-up itself has succeeded, here and below
-        return output.warn(display.line(f"Could not look for memories to import: {error}"))
-    waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
-    for store in [store for store in waiting if store.new and interactive]:
-        amount, where = display.count(store.new, "memory"), display.line(display.short_path(store.path))
-        if click.confirm(f"Import {amount} from {output.bold(store.name)} ({where})?", default=False):
-            try:
-                reports.append(_describe(_run_import(Path(store.path), None, apply=True)))
-                waiting.remove(store)
-            except click.Abort:  # it stays in the list of what can be imported
-                continue
-            except (EunoeError, OSError) as error:
-                reports.append(output.warn(display.line(f"{store.name}: {error}")))
-    return output.paragraphs(*reports, _listing(waiting), _advice(connected))
-
-
-def _run_import(path: Path, into: str | None, *, apply: bool) -> ImportReport:
+def run_import(path: Path, into: str | None, *, apply: bool) -> ImportReport:
+    """Import a path, or without `apply` only count. On a terminal, ask first if memories would become personal."""
     here = options.here(may_be_new=True)
     if apply and here.lacks_project and options.can_ask():
         with output.progress() as progress:
@@ -80,8 +60,8 @@ def _run_import(path: Path, into: str | None, *, apply: bool) -> ImportReport:
         return pipeline.run_import(here, path, progress, into=into, apply=apply)
 
 
-def _find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
-    """Return other tools' stores on this machine, and the memory tools that hosts still have connected."""
+def find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
+    """Return other tools' stores on this machine, counted by a dry run, and the memory tools still in hosts."""
     connected = other_memory_tools.find()
     if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
         return [], connected
@@ -93,7 +73,7 @@ def _find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
         return discovery.count_memories(here, stores, stack.enter_context(output.progress())), connected
 
 
-def _listing(stores: list[FoundStore]) -> str:
+def format_stores(stores: list[FoundStore]) -> str:
     readable = [each for each in stores if not each.problem]
     rows = [(each.name, f"{each.new:,}", f"{each.imported:,}", _command(each.path)) for each in readable]
     table = output.table(("Found", "New", "Imported", "To import"), rows) if rows else ""
@@ -108,13 +88,13 @@ def _command(path: str) -> str:
     return f"eunoe import {'~/' + shlex.quote(short[2:]) if short != path else shlex.quote(path)}"
 
 
-def _advice(connected: list[OtherTool]) -> str:
+def format_advice(connected: list[OtherTool]) -> str:
     lines = [display.line(f"{each.tool} in {each.host}: {each.step}.") for each in connected]
     heading = "Another memory tool is still connected, so agents may save there instead. Once you have imported:"
     return "\n  ".join([heading, *lines]) if lines else ""
 
 
-def _describe(done: ImportReport) -> str:
+def describe(done: ImportReport) -> str:
     verb = "Imported" if done.applied else "Would import"
     into = f" into {done.projects[0].name or 'every project'}" if len(done.projects) == 1 else ""
     lines = [f"{verb} {display.count(done.added, 'memory')} from {done.format}{into}."]

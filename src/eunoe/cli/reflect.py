@@ -1,16 +1,11 @@
-"""`eunoe reflect`: run reflection, and show or undo its runs. Set-up offers it too."""
-
-import shutil
+"""`eunoe reflect`: run reflection, and show or undo its runs."""
 
 import click
 
-from eunoe import settings
 from eunoe.cli.common import options, output
-from eunoe.errors import EunoeError
-from eunoe.llm import choice
 from eunoe.reflect import budget, run_log
 from eunoe.reflect.run_log import Run
-from eunoe.system import clock, disk
+from eunoe.system import clock
 from eunoe.text import display
 
 
@@ -94,46 +89,3 @@ def _format_run(run: Run) -> str:
     if run.outcome == "done" and any(each.state == "applied" for each in run.edits):
         lines.append(output.dim(f"`eunoe reflect undo {run.id}` takes it back."))
     return "\n".join(lines)
-
-
-def offer(interactive: bool) -> str:
-    """Ask once, during set-up, whether to turn reflection on. Return the text to print."""
-    home = disk.locate_home()
-    if settings.is_set(home, "reflect"):
-        return ""
-    if not interactive:
-        return "Reflection, in which a model learns from your conversations, is off. `eunoe reflect --help` says more."
-    chosen = settings.load(home)
-    cost = (
-        "Eunoe can have a model read your conversations in the background, and save or correct what your agents "
-        "missed. That sends what you and they say (redacted, without tool output) and the related memories to the "
-        "model's provider. It costs tokens, of your plan or on your API bill: up to about 15,000 each time, and no "
-        f"more than about {chosen.reflect_daily_tokens:,} a day."
-    )
-    click.echo("\n" + click.wrap_text(cost, 100))
-    if not click.confirm("Turn reflection on?", default=False):
-        settings.change(home, "reflect", "off")
-        return "Reflection is off. `eunoe config set reflect on` changes that."
-    if not (chosen.llm_aux_model or chosen.llm_model):
-        _ask_for_model(home)
-    settings.change(home, "reflect", "on")
-    text = "Reflection is on. `eunoe reflect log` shows what it does, and `eunoe reflect usage` what it costs."
-    try:
-        choice.require_ready(choice.auxiliary(settings.load(home)))
-    except EunoeError as error:
-        return f"{text}\n{output.warn('To do:')} {error}"
-    return text
-
-
-def _ask_for_model(home: str) -> None:
-    click.echo("Name a model as provider:model, with its key in the environment, such as anthropic:claude-haiku-4-5.")
-    if own := [name for name in choice.CLIENTS if shutil.which(name)]:
-        click.echo(f"Or, if your plan's terms allow it, type {' or '.join(own)} to run your own signed-in program.")
-    while True:
-        try:
-            name = click.prompt("Model")
-            choice.parse(name)
-            settings.change(home, "llm_model", name)
-            return
-        except EunoeError as error:
-            output.print_error(error)

@@ -1,19 +1,23 @@
-"""`eunoe setup`: connect and disconnect hosts, and show their status."""
+"""`eunoe setup`: connect and disconnect hosts, show their status, and offer imports, history and reflection."""
 
+import shutil
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 from msgspec.structs import replace
 
+from eunoe import settings
 from eunoe.cli.common import host_report, options, output
-from eunoe.errors import Invalid
+from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
+from eunoe.llm import choice
 from eunoe.setup import bytecode, connections, status
 from eunoe.setup.connections import HostOutcome
 from eunoe.setup.manifest import Connection
-from eunoe.system import clock
+from eunoe.system import clock, disk
 from eunoe.text import display
 from eunoe.tools import table
 
@@ -77,7 +81,9 @@ def setup_command(
         text += "\n\nNew sessions will have Eunoe. `eunoe setup --status` shows when each host last called."
     output.answer({"dry_run": dry_run, "hosts": [host_report.as_json(outcome, dry_run) for outcome in outcomes]}, text)
     if not (dry_run or leaving or refresh or output.wants_json()):
-        _make_offers(interactive=not (named or yes) and output.is_terminal())
+        for offer in (offer_import, offer_history, offer_reflection):
+            if text := offer(interactive=not (named or yes) and output.is_terminal()):
+                click.echo(f"\n{text}")
     host_report.raise_errors(outcomes)
 
 
@@ -85,15 +91,6 @@ def _change(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[H
     if leaving:
         return connections.disconnect_all(chosen, dry_run=dry_run)
     return connections.connect_all(chosen, table.tool_names, dry_run=dry_run)
-
-
-def _make_offers(*, interactive: bool) -> None:
-    """Offer to import other tools' memories, to keep history and to turn reflection on."""
-    from eunoe.cli import history, import_, reflect
-
-    for offer in (import_.offer, history.offer, reflect.offer):
-        if text := offer(interactive):
-            click.echo(f"\n{text}")
 
 
 def _print_what_to_run(chosen: list[Connection], leaving: bool) -> None:
@@ -105,7 +102,7 @@ def _print_what_to_run(chosen: list[Connection], leaving: bool) -> None:
 
 
 def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
-    """Ask the user about each host that would change, and return those agreed to and those that need no change."""
+    """Ask whether to connect each host, or disconnect it if `leaving`. Return those agreed to or needing no change."""
     click.echo(f"Found {', '.join(map(host_report.title, chosen))}.\n")
     agreed = []
     for outcome in _change(chosen, leaving=leaving, dry_run=True):
@@ -139,3 +136,92 @@ def _show_status(names: list[str]) -> None:
     todo = "\n".join(f"{output.warn(each.title + ':')} {note}" for each in shown for note in each.todo)
     not_found = output.dim(click.wrap_text(f"Not found: {missing}.", 100)) if missing else ""
     output.answer({"hosts": statuses}, output.paragraphs(listing, todo, not_found))
+
+
+def offer_import(interactive: bool) -> str:
+    """Ask whether to import each other tool's store that is found, import those agreed to, and return a report."""
+    from eunoe.cli import import_
+
+    try:
+        stores, connected = import_.find_stores()
+    except (EunoeError, OSError) as error:  # set-up itself has succeeded, here and below
+        return output.warn(display.line(f"Could not look for memories to import: {error}"))
+    waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
+    for store in [store for store in waiting if store.new and interactive]:
+        amount, where = display.count(store.new, "memory"), display.line(display.short_path(store.path))
+        if click.confirm(f"Import {amount} from {output.bold(store.name)} ({where})?", default=False):
+            try:
+                reports.append(import_.describe(import_.run_import(Path(store.path), None, apply=True)))
+                waiting.remove(store)
+            except click.Abort:  # it stays in the list of what can be imported
+                continue
+            except (EunoeError, OSError) as error:
+                reports.append(output.warn(display.line(f"{store.name}: {error}")))
+    return output.paragraphs(*reports, import_.format_stores(waiting), import_.format_advice(connected))
+
+
+def offer_history(interactive: bool) -> str:
+    """Ask once whether to keep history and import past transcripts, do as answered, and return the text to print."""
+    from eunoe.api import access
+    from eunoe.cli.history import format_import
+    from eunoe.history import bulk_import
+    from eunoe.hosts import transcript_locations
+
+    home = disk.locate_home()
+    if not interactive or settings.is_set(home, "keep_history"):
+        return ""
+    click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
+    click.echo("tool output, and stays on this machine.")
+    is_wanted = click.confirm("Keep conversation history?", default=False)
+    settings.change(home, "keep_history", is_wanted)
+    if not is_wanted:
+        return "History is not kept. `eunoe config set keep_history on` changes that."
+    found = transcript_locations.find_all()
+    past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
+    if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
+        return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
+    with access.open(home=home) as here, output.progress() as progress:
+        return format_import(bulk_import.from_hosts(here, progress), from_hosts=True)
+
+
+def offer_reflection(interactive: bool) -> str:
+    """Ask once whether to turn reflection on, and with which model, save the answers, and return the text to print."""
+    home = disk.locate_home()
+    if settings.is_set(home, "reflect"):
+        return ""
+    if not interactive:
+        return "Reflection, in which a model learns from your conversations, is off. `eunoe reflect --help` says more."
+    chosen = settings.load(home)
+    cost = (
+        "Eunoe can have a model read your conversations in the background, and save or correct what your agents "
+        "missed. That sends what you and they say (redacted, without tool output) and the related memories to the "
+        "model's provider. It costs tokens, of your plan or on your API bill: up to about 15,000 each time, and no "
+        f"more than about {chosen.reflect_daily_tokens:,} a day."
+    )
+    click.echo("\n" + click.wrap_text(cost, 100))
+    if not click.confirm("Turn reflection on?", default=False):
+        settings.change(home, "reflect", "off")
+        return "Reflection is off. `eunoe config set reflect on` changes that."
+    if not (chosen.llm_aux_model or chosen.llm_model):
+        _ask_for_model(home)
+    settings.change(home, "reflect", "on")
+    text = "Reflection is on. `eunoe reflect log` shows what it does, and `eunoe reflect usage` what it costs."
+    try:
+        choice.require_ready(choice.auxiliary(settings.load(home)))
+    except EunoeError as error:
+        return f"{text}\n{output.warn('To do:')} {error}"
+    return text
+
+
+def _ask_for_model(home: str) -> None:
+    click.echo("Name a model as provider:model, with its key in the environment, such as anthropic:claude-haiku-4-5.")
+    if own := [name for name in choice.CLIENTS if shutil.which(name)]:
+        click.echo(f"Or, if your plan's terms allow it, type {' or '.join(own)} to run your own signed-in program.")
+    while True:
+        try:
+            name = click.prompt("Model")
+            choice.parse(name)
+            settings.change(home, "llm_model", name)
+            return
+        except EunoeError as error:
+            output.print_error(error)
