@@ -26,6 +26,7 @@ import psutil
 import stores
 
 import eunoe
+from eunoe.api import manage_projects
 from eunoe.memories import pairs, project_list, sessions, shown
 from eunoe.system import clock
 
@@ -151,7 +152,7 @@ def main():
             shutil.rmtree(here.home)
             shutil.copytree(arguments.store, here.home)
             here = eunoe.open(here.place.folder)
-            project_list.assign_folder(
+            manage_projects.assign_folder(
                 here.db, here.place, max(project_list.summaries(here.db), key=lambda each: each.memories).name
             )
         else:

@@ -12,9 +12,10 @@ TYPE_CHECKING = False
 
 _EXPORTS = {
     "api.access": "open",
-    "api.check": "Checked check check_file get recent timeline why",
+    "api.check": "Checked check check_file",
     "api.curate": "delete judge mark_reviewed mute pin relate restore",
     "api.erasure.erase": "Erased erase",
+    "api.lookup": "get recent timeline why",
     "api.save": "Saved consolidate edit save",
     "api.search": "Found Hit search",
     "errors": "Busy EunoeError Invalid NotFound Unavailable",
@@ -26,9 +27,10 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from eunoe.api.access import open
-    from eunoe.api.check import Checked, check, check_file, get, recent, timeline, why
+    from eunoe.api.check import Checked, check, check_file
     from eunoe.api.curate import delete, judge, mark_reviewed, mute, pin, relate, restore
     from eunoe.api.erasure.erase import Erased, erase
+    from eunoe.api.lookup import get, recent, timeline, why
     from eunoe.api.save import Saved, consolidate, edit, save
     from eunoe.api.search import Found, Hit, search
     from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable

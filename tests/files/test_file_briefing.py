@@ -9,11 +9,12 @@ import pytest
 from support import listed, make_repo
 
 from eunoe import open as open_workspace
+from eunoe.api import manage_projects
 from eunoe.errors import Invalid
 from eunoe.files import file_briefing, repository
 from eunoe.files.visibility import VisibleFiles
 from eunoe.hooks import briefing
-from eunoe.memories import project_list, render
+from eunoe.memories import render
 from eunoe.setup import slash_commands
 from eunoe.tools import table
 
@@ -86,7 +87,7 @@ def test_files_follow_a_renamed_project_and_not_a_namesake(here, tools, tmp_path
     tools("mem_file", command="create", path="projects/shop/system/a", text="Ours", description="A", reason="Why")
     with open_workspace(make_repo(tmp_path / "elsewhere/shop")) as namesake:
         assert (VisibleFiles(namesake).paths, VisibleFiles(namesake).folders) == ([], ["projects/elsewhere-shop/"])
-    project_list.rename(here.db, "shop", "store")
+    manage_projects.rename(here.db, "shop", "store")
     assert "| Ours" in tools("mem_context")
     assert "projects/store/" in tools("mem_file", command="view")
 

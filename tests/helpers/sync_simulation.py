@@ -20,7 +20,7 @@ from fake_remotes import Bare, Relay, TeamRelay, in_home
 from eunoe.api import curate, manage_projects, save
 from eunoe.api.erasure import erase
 from eunoe.errors import Invalid
-from eunoe.memories import project_list, projects, read
+from eunoe.memories import projects, read
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 from eunoe.sync.engine import cycle, sync_lock
@@ -192,7 +192,7 @@ class Simulation:
         manage_projects.merge(self.active.here, [source], target, apply=True)
 
     def rename(self):
-        project_list.rename(self.active.db, self.random.choice(PROJECTS), self.random.choice(["one", "two"]))
+        manage_projects.rename(self.active.db, self.random.choice(PROJECTS), self.random.choice(["one", "two"]))
 
     def copy(self):
         """Copy a device's home. Half of the copies are of a whole disk, which the device cannot detect."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import make_repo, write
 
 import eunoe as api
-from eunoe.memories import kinds
+from eunoe.memories import kinds, topic_keys
 from eunoe.store import schema
 
 
@@ -67,7 +67,7 @@ def test_a_stored_key_is_unchanged_when_sync_or_an_import_checks_it_again(text):
 
 
 def test_suggested_keys_tell_languages_apart():
-    suggested = [kinds.suggest_topic_key("pattern", f"{name} style") for name in ("C++", "C#")]
+    suggested = [topic_keys.suggest_topic_key("pattern", f"{name} style") for name in ("C++", "C#")]
     assert suggested == ["pattern/c++-style", "pattern/c#-style"]
 
 

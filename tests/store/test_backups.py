@@ -12,7 +12,7 @@ from test_durability import writer
 
 import eunoe as api
 from eunoe.api.backup import recovery
-from eunoe.api.erasure import rewrite
+from eunoe.api.erasure import backup_cleanup
 from eunoe.history import storage
 from eunoe.hooks import store_upgrade
 from eunoe.store import backups, database, schema
@@ -223,7 +223,7 @@ def test_prompts_that_the_store_lets_go_leave_the_backups(eunoe):
     eunoe("backup")
     with api.open() as here:
         here.db.run("DELETE FROM prompts; UPDATE sessions SET request = NULL")
-        rewrite.drop_removed_prompts(here)
+        backup_cleanup.drop_removed_prompts(here)
     assert eunoe.files_holding("zanzibar") == []
 
 

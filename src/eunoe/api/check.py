@@ -1,14 +1,14 @@
-"""Reading memories with their anchor status, and checking memories and manuals against the code."""
+"""Checking memories and manuals against the code, and listing the memories that need review."""
 
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors
-from eunoe.anchors import citing_memories, pending, staleness, status_cache
+from eunoe.anchors import pending, staleness, status_cache
 from eunoe.anchors.statuses import AnchorStatus
 from eunoe.errors import Invalid
-from eunoe.memories import browse, filters, pairs, places, read
-from eunoe.memories.browse import MemoryPage, Timeline
+from eunoe.memories import browse, filters, places, read
+from eunoe.memories.browse import MemoryPage
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
@@ -26,15 +26,6 @@ class Checked(NamedTuple):
     """A memory with the status of each of its anchors."""
 
     memory: Memory
-    anchors: list[AnchorStatus]
-
-
-class MemoryDetail(NamedTuple):
-    """A memory with its versions, pairs and anchors."""
-
-    memory: Memory
-    versions: list[browse.Version]  # newest first
-    relations: list[pairs.Pair]
     anchors: list[AnchorStatus]
 
 
@@ -72,31 +63,6 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
     return manuals.check(WorkingTree(place), redacted, place.relative(path), progress)
 
 
-def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
-    """Return the memories that cite a file, folder or symbol, after anchoring those that are new."""
-    from eunoe.anchors.working_tree import WorkingTree
-    from eunoe.code import search_query
-
-    if not (target := target.strip()):
-        raise Invalid("Name a file, a folder or a symbol.")
-    pending.anchor_all(here, no_progress)
-    before_colon, _, line = target.partition(":")
-    written = before_colon if line.isdecimal() else target
-    whole = os.path.join(here.place.folder, written)
-    if os.path.lexists(whole) and (inside := here.place.relative(whole)) is not None:
-        paths = [f"{inside}/" if inside and os.path.isdir(whole) else inside]
-    else:
-        paths = WorkingTree(here.place).names.resolve(written, lambda _: True, here.place.subfolder)
-    if not paths and "/" in written:
-        paths = [written]
-    ids = [] if paths else citing_memories.for_name(here, *search_query.split_name(target), -1)
-    for path in paths[:20]:
-        find = citing_memories.for_folder if path[-1:] in ("", "/") else citing_memories.for_file
-        ids += find(here, path, -1)
-    ids = list(dict.fromkeys(ids))
-    return MemoryPage(anchors.with_status(here, read.get_many(here.db, ids[:limit])), len(ids[limit:]))
-
-
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
     """Return the memories that need review: those whose cited code has changed or gone, then those due by age."""
     checked = _check(here, staleness.possibly_drifted(here), _REVIEW_TIMEOUT, no_progress)
@@ -105,31 +71,6 @@ def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) ->
     drifted_ids = {each.id for each in drifted}
     both = drifted + [each for each in due.memories if each.id not in drifted_ids]
     return MemoryPage(anchors.with_status(here, both[:limit]), len(both[limit:]) + due.omitted)
-
-
-def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
-    """Return a memory with those that were saved just before and after it."""
-    found = browse.timeline(here, id, before, after)
-    checked = anchors.with_status(here, [*found.before, found.focus, *found.after])
-    return Timeline(checked[: len(found.before)], checked[len(found.before)], checked[len(found.before) + 1 :])
-
-
-def get(here: Workspace, id: int) -> Memory:
-    """Return a memory by its id, even a deleted or superseded one."""
-    return anchors.with_status(here, [read.get(here, id)])[0]
-
-
-def detail(here: Workspace, id: int) -> MemoryDetail:
-    """Return a memory with its versions, its pairs and the status of each anchor."""
-    memory = get(here, id)
-    cited = staleness.check(here, [memory]).get(id, [])
-    return MemoryDetail(memory, browse.versions(here, id), pairs.for_memory(here, id), cited)
-
-
-def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> MemoryPage:
-    """Return the most recently updated memories, or only the pinned ones."""
-    page = browse.recent(here, limit, only, pinned=pinned)
-    return page._replace(memories=anchors.with_status(here, page.memories))
 
 
 def _check(here: Workspace, ids: list[int], timeout: float, progress: Progress) -> list[Checked]:

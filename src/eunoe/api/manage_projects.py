@@ -1,4 +1,4 @@
-"""Merging, splitting and pruning projects at the user's request."""
+"""Assigning folders to projects, and renaming, merging, splitting and pruning them, at the user's request."""
 
 import os
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from eunoe.api.erasure import conversations
 from eunoe.errors import Invalid
 from eunoe.memories import checkouts, places, project_list, project_moves, projects
+from eunoe.memories.places import Place
 from eunoe.memories.project_list import ProjectSummary
 from eunoe.memories.project_moves import FolderGroup
 from eunoe.memories.projects import Project
@@ -44,6 +45,29 @@ class ProjectSplit(NamedTuple):
     staying: int  # memories
     unplaced: int  # those of them that were not saved in any of the project's folders on this machine
     applied: bool
+
+
+def assign_folder(db: Database, place: Place, name: str) -> Project:
+    """Give this folder, and all below it, to the named project."""
+    with db.write():
+        project = projects.create(db, name)
+        projects.record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
+    return project
+
+
+def rename(db: Database, old: str, new: str) -> Project:
+    """Rename a project. Its old name goes on working as an alias."""
+    with db.write():
+        project, new = projects.require(db, old), projects.clean_name(new)
+        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
+            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
+        for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
+            projects.log_change(db, projects.get(db, id) or project, removed=[f"name:{new}"])
+        db.update("projects", project.id, name=new)
+        projects.add_aliases(db, project, [f"name:{project.name}"])
+        renamed = project._replace(name=new)
+        project_moves.log_name(db, renamed)
+    return renamed
 
 
 def merge(here: Workspace, names: Sequence[str], into: str, *, apply: bool = False) -> ProjectMerge:

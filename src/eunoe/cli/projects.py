@@ -38,7 +38,7 @@ def list_projects() -> None:
 def use(name: str) -> None:
     """Give this folder, and all below it, to the project NAME."""
     here = options.here()
-    before, project = here.project, project_list.assign_folder(here.db, here.place, name)
+    before, project = here.project, manage_projects.assign_folder(here.db, here.place, name)
     text = f"This folder now belongs to {project.name}."
     if before and before != project:
         text += f"\nWhat was saved in {before.name} stays there. To bring it: "
@@ -51,7 +51,7 @@ def use(name: str) -> None:
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Rename a project. The old name goes on working."""
-    project = project_list.rename(options.here().db, old, new)
+    project = manage_projects.rename(options.here().db, old, new)
     output.answer({"name": project.name}, f"Renamed to {project.name}.")
 
 

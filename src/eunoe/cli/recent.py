@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.cli.common import options, output, views
 from eunoe.memories import browse
 
@@ -15,5 +15,5 @@ from eunoe.memories import browse
 def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
     """List the latest memories."""
     here, only = options.here(), options.only()
-    page = browse.deleted(here, limit, only) if deleted else check.recent(here, limit, only, pinned=pinned)
+    page = browse.deleted(here, limit, only) if deleted else lookup.recent(here, limit, only, pinned=pinned)
     views.answer_page(page, f"No such memories in {'any project' if only.all_projects else here.name}.")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.cli.common import options, output, views
 from eunoe.memories import browse, confidential
 from eunoe.system import clock
@@ -17,7 +17,7 @@ from eunoe.text import display
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
-    memory, versions, pairs, cited = check.detail(here, id)
+    memory, versions, pairs, cited = lookup.detail(here, id)
     is_confidential = confidential.is_confidential(here.db, memory.uid)
 
     def text() -> str:

@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.cli.common import options, output, views
 
 
@@ -12,7 +12,7 @@ from eunoe.cli.common import options, output, views
 @options.one_memory
 def timeline_command(id: int, before: int, after: int) -> None:
     """Show what was saved around a memory."""
-    found = check.timeline(options.here(), id, before, after)
+    found = lookup.timeline(options.here(), id, before, after)
     in_order = [*found.before, found.focus, *found.after]
     lines = [f"{'→' if each.id == id else ' '} {views.heading(each)}" for each in in_order]
     around = {side: list(map(views.summary_json, getattr(found, side))) for side in ("before", "after")}

@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.cli.common import options, output, views
 from eunoe.memories import render
 from eunoe.text import display
@@ -14,7 +14,7 @@ from eunoe.text import display
 @options.in_project
 def why_command(target: str, limit: int) -> None:
     """Show what is known about a file, a folder or a symbol."""
-    page = check.why(options.here(), target, limit)
+    page = lookup.why(options.here(), target, limit)
     parts = [f"{views.heading(each)}\n{views.indented(render.excerpt(each, [target], 300))}" for each in page.memories]
     nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
     listed = [views.memory_json(memory) for memory in page.memories]

@@ -8,8 +8,8 @@ import msgspec
 
 from eunoe.errors import Invalid
 from eunoe.files import file_paths, front_matter, git_log, inventory, line_edits, repository
-from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile
+from eunoe.files.edit_rules import Changeset
 from eunoe.files.file_paths import label
 from eunoe.files.limits import BUDGET
 from eunoe.files.visibility import VisibleFiles

@@ -7,7 +7,7 @@ import msgspec
 
 from eunoe.errors import Invalid
 from eunoe.files import document, file_paths, repository
-from eunoe.files.changeset import Changeset
+from eunoe.files.edit_rules import Changeset
 from eunoe.files.visibility import VisibleFiles, project_of
 from eunoe.memories.workspace import Workspace
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eunoe.files import changeset, document, file_paths
+from eunoe.files import document, edit_rules, file_paths
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import PROJECTS, ROOT, Area
 from eunoe.files.visibility import ASSISTANT, VisibleFiles
@@ -93,5 +93,5 @@ def _case_conflicts(all_paths: list[str]) -> dict[str, str]:
         for depth in range(1, len(parts) + 1):
             name = "/".join(parts[:depth])
             if (other := first.setdefault(file_paths.fold(name), name)) != name:
-                found[path] = changeset.path_conflict(path, other)
+                found[path] = edit_rules.path_conflict(path, other)
     return found

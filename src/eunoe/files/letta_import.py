@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound, Unavailable
 from eunoe.files import document, file_paths, limits, repository
-from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile, UnreadableFile
+from eunoe.files.edit_rules import Changeset
 from eunoe.files.file_paths import ROOT, label
 from eunoe.files.repository import NewCommit
 from eunoe.files.visibility import VisibleFiles

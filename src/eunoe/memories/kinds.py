@@ -85,15 +85,3 @@ def parse_topic_key(text: str | None) -> str | None:
     if not slug(accepted):
         raise Invalid("The topic key has no letters or digits. Use a name such as auth/session-expiry.")
     return normalise_key(accepted)
-
-
-def suggest_topic_key(type: str, text: str) -> str:
-    """Make a key such as `bug/login-times-out` from a type and a title."""
-    from eunoe.text import terms
-
-    family = (lookup_type(type) or DEFAULT_TYPE).replace("bugfix", "bug")
-    words = key_words(intake.redact_and_truncate(text, intake.MAX_TITLE))
-    subject = "-".join(terms.without_stopwords(words)[:6] or words[:6])[:80].strip(".-")
-    if not subject:
-        raise Invalid("Give a title or some content to make the topic key from.")
-    return f"{family}/{subject}"

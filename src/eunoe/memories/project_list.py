@@ -1,12 +1,8 @@
-"""Listing projects, renaming them, assigning folders to them, and removing one that was merged."""
+"""Listing projects with their counts, and finding those that share a remote."""
 
 from typing import NamedTuple
 
-from eunoe.errors import Invalid
 from eunoe.memories import confidential, projects, remote_urls
-from eunoe.memories.places import Place
-from eunoe.memories.projects import Project
-from eunoe.store import changes
 from eunoe.store.database import Database
 
 
@@ -20,43 +16,6 @@ class ProjectSummary(NamedTuple):
     active_at: float | None
     remotes: list[str]
     folders: list[str]
-
-
-def assign_folder(db: Database, place: Place, name: str) -> Project:
-    """Give this folder, and all below it, to the named project."""
-    with db.write():
-        project = projects.create(db, name)
-        projects.record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
-    return project
-
-
-def rename(db: Database, old: str, new: str) -> Project:
-    """Rename a project. Its old name goes on working as an alias."""
-    with db.write():
-        project, new = projects.require(db, old), projects.clean_name(new)
-        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
-            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
-        for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
-            projects.log_change(db, projects.get(db, id) or project, removed=[f"name:{new}"])
-        db.update("projects", project.id, name=new)
-        projects.add_aliases(db, project, [f"name:{project.name}"])
-        renamed = project._replace(name=new)
-        log_name(db, renamed)
-    return renamed
-
-
-def dissolve(db: Database, source: Project, target: Project) -> None:
-    """Remove the project `source`, and give its memories, folders and sessions to `target`, with no new versions."""
-    for table in ("memories", "folders", "sessions"):
-        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
-    db.run("DELETE FROM projects WHERE id = ?", source.id)
-    changes.blank(db, source.uid)
-
-
-def log_name(db: Database, project: Project, *others: Project) -> None:
-    """Log a project's name for sync, with a count that beats every earlier name of it and of the `others`."""
-    renames = max(changes.get_mark(db, "project", each.uid)[0] for each in (project, *others))
-    projects.log_change(db, project, named=renames + 1)
 
 
 def sharing_a_remote(db: Database) -> dict[str, list[str]]:

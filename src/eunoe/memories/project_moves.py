@@ -7,10 +7,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from eunoe.memories import checkouts, file_origins, pairs, places, projects, read, sync_config, verdicts, write
-from eunoe.memories.project_list import dissolve, log_name
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_protocol import WorkspaceLike
-from eunoe.store import folder_moves
+from eunoe.store import changes, folder_moves
 from eunoe.store.database import AMONG, Database, digest
 from eunoe.store.folder_moves import FolderMove
 from eunoe.system import clock, git
@@ -185,8 +184,8 @@ def retire_remotes(db: Database, project: Project, origins: Sequence[str]) -> No
     unused = [origin for origin in origins if not checkouts.is_among(origin, in_use)]
     for remote in projects.remotes(db, project.id):
         if checkouts.is_among(remote, unused):
-            changes = checkouts.change_aliases_to(projects.stored_aliases(db, project.id), remote)
-            projects.remove_aliases(db, project, [f"remote:{remote}", *changes])
+            records = checkouts.change_aliases_to(projects.stored_aliases(db, project.id), remote)
+            projects.remove_aliases(db, project, [f"remote:{remote}", *records])
 
 
 def shared_topic_keys(db: Database, among: Sequence[Project]) -> dict[str, list[int]]:
@@ -213,6 +212,20 @@ def merge(here: WorkspaceLike, sources: Sequence[Project], target: Project) -> N
     for newest, *older in clashes.values():
         for id in older:
             pairs.propose(db, newest, id)
+
+
+def dissolve(db: Database, source: Project, target: Project) -> None:
+    """Remove the project `source`, and give its memories, folders and sessions to `target`, with no new versions."""
+    for table in ("memories", "folders", "sessions"):
+        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
+    db.run("DELETE FROM projects WHERE id = ?", source.id)
+    changes.blank(db, source.uid)
+
+
+def log_name(db: Database, project: Project, *others: Project) -> None:
+    """Log a project's name for sync, with a count that beats every earlier name of it and of the `others`."""
+    renames = max(changes.get_mark(db, "project", each.uid)[0] for each in (project, *others))
+    projects.log_change(db, project, named=renames + 1)
 
 
 def _move_memories(here: WorkspaceLike, ids: list[int], target: Project, *, is_same_code: bool = True) -> None:

@@ -1,14 +1,15 @@
-"""Which memory a topic key names. A key is unique within a scope, a project and a package of a monorepo."""
+"""Suggesting a topic key, and finding the memory that one names in its scope, project and monorepo package."""
 
 import os
 from typing import NamedTuple
 
+from eunoe.errors import Invalid
 from eunoe.memories import kinds, places, read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
 from eunoe.store.database import Database
-from eunoe.text import terms
+from eunoe.text import intake, terms
 
 
 class KeyHolders(NamedTuple):
@@ -39,6 +40,16 @@ def find_holders(here: Workspace, draft: Draft, project_id: int | None, subfolde
         else:
             found.uncertain.append(memory)
     return found
+
+
+def suggest_topic_key(type: str, text: str) -> str:
+    """Make a key such as `bug/login-times-out` from a type and a title."""
+    family = (kinds.lookup_type(type) or kinds.DEFAULT_TYPE).replace("bugfix", "bug")
+    words = kinds.key_words(intake.redact_and_truncate(text, intake.MAX_TITLE))
+    subject = "-".join(terms.without_stopwords(words)[:6] or words[:6])[:80].strip(".-")
+    if not subject:
+        raise Invalid("Give a title or some content to make the topic key from.")
+    return f"{family}/{subject}"
 
 
 def package(here: Workspace, subfolder: str | None) -> str:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from eunoe.api import check, search
+from eunoe.api import lookup, search
 from eunoe.files.file_search import beside_memories
 from eunoe.hooks import briefing
-from eunoe.memories import browse, kinds, pairs, project_list, render, sessions
+from eunoe.memories import browse, pairs, project_list, render, sessions, topic_keys
 from eunoe.memories.filters import Only
 from eunoe.memories.render import Injection, from_lines, memory_list
 from eunoe.memories.workspace import Workspace
@@ -59,7 +59,7 @@ def mem_get_observation(
     here: Workspace, id: Id, include_history: bool = False, offset: Annotated[int, Meta(ge=0)] = 0
 ) -> Injection:
     """Read one memory in full."""
-    memory = check.get(here, id)
+    memory = lookup.get(here, id)
     facts = {"project": memory.project, "topic": memory.topic_key, "origin": memory.origin, "branch": memory.branch}
     facts["created"] = clock.local_date(memory.created_at)
     facts["state"] = "pinned" if memory.pinned else None
@@ -111,14 +111,14 @@ def mem_timeline(
     here: Workspace, observation_id: Id, before: Annotated[int, up_to(20)] = 5, after: Annotated[int, up_to(20)] = 5
 ) -> Injection:
     """What was saved just before and after a memory."""
-    found = check.timeline(here, observation_id, before, after)
+    found = lookup.timeline(here, observation_id, before, after)
     focus = memory_list([found.focus], text=render.preview(found.focus, 400))
     return memory_list(found.before).then(focus).then(memory_list(found.after))
 
 
 def mem_suggest_topic_key(here: Workspace, type: str = "", title: str = "", content: str = "") -> Injection:
     """A stable topic key for a memory that will be revised."""
-    return from_lines(f"topic_key: {kinds.suggest_topic_key(type, title.strip() or content)}")
+    return from_lines(f"topic_key: {topic_keys.suggest_topic_key(type, title.strip() or content)}")
 
 
 def mem_current_project(here: Workspace) -> Injection:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from eunoe import anchors
 from eunoe.anchors.statuses import DRIFTED
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.memories import activity, filters, pairs, projects, read
 from eunoe.memories.browse import MemoryPage, Version
 from eunoe.memories.filters import EVERYTHING_HERE, Only
@@ -93,9 +93,9 @@ def list_memories(
     return MemoryPage(anchors.with_status(here, memories), max(0, total - offset - len(memories)))
 
 
-def detail(here: Workspace, id: int) -> check.MemoryDetail:
+def detail(here: Workspace, id: int) -> lookup.MemoryDetail:
     """Return a memory with its versions, pairs and anchors, checked against its own project's code."""
-    return check.detail(in_project(here, read.get(here, id).project), id)
+    return lookup.detail(in_project(here, read.get(here, id).project), id)
 
 
 def drifted(here: Workspace, limit: int = 50) -> MemoryPage:

@@ -3,7 +3,7 @@
 import os
 from contextlib import closing, suppress
 
-from eunoe.api.erasure import erase, rewrite
+from eunoe.api.erasure import backup_cleanup, erase
 from eunoe.errors import Busy
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, changes, db_copy, faults, integrity
@@ -41,7 +41,7 @@ def main(home: str) -> None:
             newest = backups.listing(home)[:1]
             if not is_backed_up(db) or not all(integrity.is_intact(home, backup.path) for backup in newest):
                 back_up(here, "automatic")
-            rewrite.drop_removed_prompts(here, history=False)
+            backup_cleanup.drop_removed_prompts(here, history=False)
             with backups.lock(home, 0):
                 backups.rotate(home)
         jobs.BACKUP.backoff.clear(home)

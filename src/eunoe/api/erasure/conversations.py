@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from eunoe.api.erasure import messages, rewrite
+from eunoe.api.erasure import backup_cleanup, messages
 from eunoe.errors import NotFound
 from eunoe.history import assistant_state, retention, storage, turn_filters, turn_tombstones
 from eunoe.history.turn_filters import Only, TurnFilter
@@ -86,7 +86,7 @@ def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress,
         for copy in [*discarded, *backups.listing(here.home, stem="history")] if targets else ():
             backups.remove(copy.path)
         flushed = [_erase(db, targets, progress), here.db.truncate_wal()]
-    rewrite.drop_removed_prompts(here)
+    backup_cleanup.drop_removed_prompts(here)
     return ErasedTurns(len(targets), len(session_ids), True, not all(flushed), discarded)
 
 

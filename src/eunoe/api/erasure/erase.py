@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.api.erasure import conversations, removal, rewrite
+from eunoe.api.erasure import backup_cleanup, conversations, removal
 from eunoe.api.erasure.occurrences import Occurrences
 from eunoe.api.erasure.quote_matching import QuoteMatcher
 from eunoe.api.erasure.removal import EraseTargets, Removal
@@ -134,7 +134,9 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
 
 def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> list[Backup]:
     """Erase from the backups, the spool, the store and sync's cache. Delete damaged backups, and return those."""
-    discarded = rewrite.clean_backups(here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress)
+    discarded = backup_cleanup.clean_backups(
+        here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress
+    )
     with here.db.write():  # which keeps the spool from being replayed meanwhile
         _clean_spool(here.home, what)
     removal.apply(here, what, progress, log=True)  # after the backups, so that an interrupted erasure can be run again

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from eunoe.api.erasure import messages, rewrite
+from eunoe.api.erasure import messages, rewrite_versions
 from eunoe.api.erasure.messages import StoredMessage
 from eunoe.history import retention
 from eunoe.memories import shown, verdicts
@@ -33,7 +33,7 @@ class Removal(NamedTuple):
 
     targets: EraseTargets
     words: Collection[str]  # to drop from the index's vocabulary, unless another memory has them
-    texts: rewrite.VersionTexts  # the shorter texts of versions that stay
+    texts: rewrite_versions.VersionTexts  # the shorter texts of versions that stay
     is_quote: Callable[[str, str | None], bool]  # of a text and its session
     edited: Sequence[str] = ()  # uids of memories that stay, and lose what was edited out of them
     marks: Collection[str] = ()  # tombstones of messages that go even if they are no quote
@@ -53,7 +53,7 @@ def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *
     erased = list(filter(is_erased, messages.in_store(db)))  # reading them all takes too long to do with the lock held
     db.for_each(erased, lambda message: messages.blank(db, message))
     blank_proposals(db, removal.is_quote, [*targets.memories, *removal.edited])
-    rewrite.in_database(db, removal.texts)
+    rewrite_versions.in_database(db, removal.texts)
     total = len(targets.memories)
     try:
         with index_remover(db, total) as unindex:

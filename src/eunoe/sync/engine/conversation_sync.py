@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
-from eunoe.api.erasure import conversations, rewrite
+from eunoe.api.erasure import backup_cleanup, conversations
 from eunoe.errors import Invalid
 from eunoe.history import recording, storage
 from eunoe.history.bookmarks import ReadStep
@@ -91,7 +91,7 @@ def _erase_messages(here: Workspace, channel: Channel, uids: set[str]) -> None:
         with db.write():
             db.run_many("DELETE FROM prompts WHERE session_id = ? AND text = ?", prompts)
             db.run_many("UPDATE sessions SET request = NULL WHERE id = ? AND request = ?", prompts)
-        rewrite.drop_removed_prompts(here)
+        backup_cleanup.drop_removed_prompts(here)
         db.truncate_wal()
     channel.to_scrub |= bool(found)
 

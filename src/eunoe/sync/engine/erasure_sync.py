@@ -4,7 +4,7 @@ import json
 
 from msgspec.structs import replace
 
-from eunoe.api.erasure import erase, messages, rewrite
+from eunoe.api.erasure import erase, messages, rewrite_versions
 from eunoe.api.erasure.removal import EraseTargets
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, projects
@@ -98,9 +98,9 @@ def versions_with_forks(db: Database, memory: str) -> list[Version]:
     return erased_words.with_forks(row_records.versions_of(db, memory), lambda uid: row_records.versions_of(db, uid))
 
 
-def shorten(db: Database, texts: rewrite.VersionTexts) -> None:
+def shorten(db: Database, texts: rewrite_versions.VersionTexts) -> None:
     """Replace versions' texts with the shorter ones of a received erasure, and queue the same for the backups."""
-    rewrite.in_database(db, texts)
+    rewrite_versions.in_database(db, texts)
     for uid in texts:
         changes.append(db, changes.OWN, "blanking", uid, value=_AS_IN_STORE, waiting=True)
 
@@ -120,7 +120,7 @@ def apply_received(here: Workspace, progress: Progress) -> bool:
              WHERE waiting AND kind = 'blanking'"""
     if rows := db.run(sql):
         texts = {uid: (title, content) if value else excision.BLANK for _, uid, value, title, content in rows if title}
-        rewrite.in_store_and_backups(db, texts)
+        rewrite_versions.in_store_and_backups(db, texts)
         with db.write():
             done = json.dumps([id for id, *_ in rows])
             db.run(f"UPDATE changes SET kind = 'stub', value = NULL, waiting = 0 WHERE id {AMONG}", done)

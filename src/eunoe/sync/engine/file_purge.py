@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from eunoe.api.erasure import erase, file_history, rewrite
+from eunoe.api.erasure import backup_cleanup, erase, file_history
 from eunoe.api.erasure.file_history import PurgedFiles
 from eunoe.api.erasure.removal import blank_proposals
 from eunoe.files import file_paths
@@ -152,7 +152,7 @@ def _erase_copies(db: Database, purged: Collection[str], version_uids: Collectio
                 each.run("DELETE FROM changes WHERE waiting AND kind = 'purge'")
 
     with backups.lock(db.home, db.timeout):
-        rewrite.clean_backups(db.home, clean)
+        backup_cleanup.clean_backups(db.home, clean)
         blank_proposals(db, lambda field, _: file_paths.fold(field) in names)
     db.truncate_wal()
 

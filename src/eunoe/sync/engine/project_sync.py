@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from eunoe.memories import project_list, projects, verdicts
+from eunoe.memories import project_moves, projects, verdicts
 from eunoe.memories.projects import Project
 from eunoe.store import changes
 from eunoe.store.database import Database
@@ -26,7 +26,7 @@ def receive(channel: Channel, record: records.Project) -> bool:
         return False
     for each in found:
         if each != target:
-            project_list.dissolve(db, each, target)
+            project_moves.dissolve(db, each, target)
     # Memory files lie in a folder with the name that their project had.
     former = {f"name:{each.name}": 1 for each in states}
     _set_name_and_aliases(db, target, merged.name, former | merged.aliases, is_new=target not in states)

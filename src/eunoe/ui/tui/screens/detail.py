@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.widget import Widget
 
 from eunoe.anchors.statuses import AnchorStatus
-from eunoe.api.check import MemoryDetail
+from eunoe.api.lookup import MemoryDetail
 from eunoe.errors import NotFound
 from eunoe.memories.browse import Version
 from eunoe.memories.pairs import Pair

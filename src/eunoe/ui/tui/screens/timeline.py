@@ -7,7 +7,7 @@ from operator import attrgetter
 from rich.text import Text
 from textual.binding import Binding
 
-from eunoe.api import check
+from eunoe.api import lookup
 from eunoe.errors import NotFound
 from eunoe.memories import browse
 from eunoe.memories.read import Memory
@@ -39,7 +39,7 @@ class Around(MemoryScreen):
 
     async def load(self) -> None:
         try:
-            await self.fetch(lambda here: check.timeline(here, self.memory_id, _EACH_WAY, _EACH_WAY), self._show)
+            await self.fetch(lambda here: lookup.timeline(here, self.memory_id, _EACH_WAY, _EACH_WAY), self._show)
         except NotFound:  # what was erased must leave the screen too
             self.set_heading(Text(), _("#{id} has been erased.").format(id=self.memory_id))
             self.show_rows([])
