@@ -19,17 +19,17 @@ from stores import load, rows, throwaway
 import eunoe
 from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
-from eunoe.system import clock
+from eunoe.system import clock, date_parsing
 
 
 def hints(here, folder, note):
     """Each prompt is asked of the store as it stood at that moment. Leaves every memory loaded."""
     prompts = {prompt["id"]: prompt for prompt in rows(folder / "prompts.jsonl")}
     waiting = rows(folder / "memories.jsonl")
-    saved_at = {memory["id"]: clock.parse(memory["created_at"]) for memory in waiting}
+    saved_at = {memory["id"]: date_parsing.parse(memory["created_at"]) for memory in waiting}
     for label in sorted(rows(folder / "hints.jsonl"), key=lambda label: prompts[label["prompt"]]["created_at"]):
         prompt = prompts[label["prompt"]]
-        asked_at = clock.parse(prompt["created_at"])
+        asked_at = date_parsing.parse(prompt["created_at"])
         load(here, [memory for memory in waiting if saved_at[memory["id"]] < asked_at])
         waiting = [memory for memory in waiting if saved_at[memory["id"]] >= asked_at]
         reply = dispatch.handle(

@@ -11,7 +11,7 @@ import pytest
 import eunoe as api
 from eunoe import settings
 from eunoe.cli.app import program
-from eunoe.system import clock
+from eunoe.system import clock, date_parsing
 from eunoe.tools.table import TOOLS
 
 ROOT = Path(__file__).parents[2]
@@ -149,7 +149,7 @@ def test_changing_a_setting_keeps_the_rest_of_the_file(eunoe):
     ],
 )
 def test_spellings_of_a_time_agree(spelling):
-    assert clock.iso(clock.parse(spelling)) == "2026-03-01T12:00:00Z"
+    assert clock.iso(date_parsing.parse(spelling)) == "2026-03-01T12:00:00Z"
 
 
 def test_the_shell_completes_commands_and_values(eunoe):

@@ -11,7 +11,7 @@ import eunoe as api
 from eunoe.code import outline_parser
 from eunoe.doctor import checks
 from eunoe.doctor.findings import CheckContext
-from eunoe.system import clock
+from eunoe.system import clock, date_parsing
 
 
 def test_a_save_that_adds_nothing_says_so(tools, here):
@@ -61,7 +61,7 @@ def test_a_list_that_is_cut_counts_the_rest(here):
 @pytest.mark.parametrize("since", ["3 March", "3 may", "12 dec", "5 ms", "2 decades", "last tuesday"])
 def test_a_time_that_is_not_understood_is_not_taken_for_an_age(since):
     with pytest.raises(api.Invalid, match="Cannot read"):
-        clock.parse_bound(since)
+        date_parsing.parse_bound(since)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_time_that_is_not_understood_is_not_taken_for_an_age(since):
     ],
 )
 def test_the_spellings_of_an_age_agree(ages, hours):
-    assert {round((time.time() - clock.parse_bound(age)) / clock.HOUR) for age in ages.split(",")} == {hours}
+    assert {round((time.time() - date_parsing.parse_bound(age)) / clock.HOUR) for age in ages.split(",")} == {hours}
 
 
 @pytest.mark.parametrize("page", ["ascii", "cp950"])

@@ -25,7 +25,7 @@ from eunoe.memories import kinds, write
 from eunoe.reflect import edits
 from eunoe.setup import launch
 from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
-from eunoe.system import clock, git
+from eunoe.system import clock, date_parsing, git
 from eunoe.text import authorship, display, fences, intake, passages, prompt_kinds, terms, triggers
 from eunoe.text.redact import MARK, UNCLOSED, redact
 from eunoe.transfer.importers import markdown_sections, notes
@@ -157,9 +157,9 @@ def times(text):
     if period := dates.find_period(text, [2025, 2026]):
         assert period.phrase in text and all(start < end for start, end in period.spans)
     with suppress(Invalid):
-        assert math.isfinite(clock.parse_bound(text, end=True))
-    moment = clock.parse(text)
-    assert clock.parse(clock.iso(moment)) == int(moment)
+        assert math.isfinite(date_parsing.parse_bound(text, end=True))
+    moment = date_parsing.parse(text)
+    assert date_parsing.parse(clock.iso(moment)) == int(moment)
 
 
 @parser("---\n¦description:¦limit: ¦read_only: ¦true¦|¦>¦#¦''¦\\x¦\\u¦\\ud800¦  ¦...¦²¦٣")

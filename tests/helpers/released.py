@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from support import Eunoe
 
 from eunoe.cli.app import program
-from eunoe.system import clock, jobs
+from eunoe.system import clock, date_parsing, jobs
 
 VERSION1 = Path(__file__).parents[1] / "fixtures" / "released" / "version1"
 WRITTEN_IN = Path("/tmp/eunoe-release")  # the only folder that the fixtures name
@@ -48,7 +48,7 @@ def unpack_backup(folder):
 
 def set_clock(monkeypatch):
     """Makes this process's clock run on from just after version 1 was written. Call it before `unpack`."""
-    offset = clock.parse("2027-01-02T10:00Z") - time.time()
+    offset = date_parsing.parse("2027-01-02T10:00Z") - time.time()
     monkeypatch.setattr(clock, "now", lambda: time.time() + offset)
 
 

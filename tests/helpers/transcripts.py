@@ -4,9 +4,9 @@ import json
 import sqlite3
 from contextlib import closing
 
-from eunoe.system import clock
+from eunoe.system import clock, date_parsing
 
-START = clock.parse("2026-03-02T09:00Z")
+START = date_parsing.parse("2026-03-02T09:00Z")
 TALK = [
     ("user", "Why is the señor's invoice a cent short?"),
     ("agent", "It rounds half-even.\nThe tax office wants that."),

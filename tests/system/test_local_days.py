@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from transcripts import plain
 
-from eunoe.system import clock
+from eunoe.system import clock, date_parsing
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="needs TZ")
 
@@ -36,7 +36,7 @@ def moment(text):
 
 
 def span(text):
-    return clock.parse_bound(text), clock.parse_bound(text, end=True)
+    return date_parsing.parse_bound(text), date_parsing.parse_bound(text, end=True)
 
 
 @pytest.mark.parametrize("hour", ["00:10", "23:50"])
@@ -52,7 +52,9 @@ def test_a_named_zone_is_kept(offset):
     start = moment("2026-03-02T00:00Z")
     assert span("2026-03-02 UTC") == (start, start + clock.DAY)
     assert span("2026-03-02T00:00Z") == span(str(int(start))) == (start, start)
-    assert clock.parse_bound("1970-01-01") < clock.DAY and clock.parse_bound("9999-12-31", end=True) > start
+    assert (
+        date_parsing.parse_bound("1970-01-01") < clock.DAY and date_parsing.parse_bound("9999-12-31", end=True) > start
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from eunoe.errors import Invalid
 from eunoe.hosts.said import USER, Said
 from eunoe.hosts.transcript_formats import Context, Record, fold_key
-from eunoe.system import clock
+from eunoe.system import date_parsing
 
 FORMAT = "plain"  # its name in a bookmark
 _KEYS = ("id", "session", "speaker", "text", "createdat")
@@ -29,7 +29,7 @@ def read_turn(record: Record, context: Context) -> Said:
         raise Invalid(f'"{nested[0]}" must be text.')
     id, session, speaker, text, time = ("" if fields.get(name) is None else str(fields[name]).strip() for name in _KEYS)
     context["turns"] = context.get("turns", 0) + 1  # without ids, their places tell one "yes" from the next
-    at = clock.parse(time) if time else None
+    at = date_parsing.parse(time) if time else None
     return Said(session or context["session"], speaker or USER, text, at, id or str(context["turns"]))
 
 

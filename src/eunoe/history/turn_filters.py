@@ -8,7 +8,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.history import assistant_state
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import AMONG, Database, placeholders
-from eunoe.system import clock
+from eunoe.system import date_parsing
 from eunoe.text import display, intake
 
 
@@ -55,8 +55,9 @@ def build(here: Workspace, db: Database, only: Only) -> TurnFilter:
     hidden = hidden_sessions(here, db)
     if session:
         sessions = _find_session(db, session, sessions, hidden)
-    start = clock.parse_bound(since) if since else None
-    return TurnFilter(sessions, speaker or None, start, clock.parse_bound(until, end=True) if until else None, hidden)
+    start = date_parsing.parse_bound(since) if since else None
+    end = date_parsing.parse_bound(until, end=True) if until else None
+    return TurnFilter(sessions, speaker or None, start, end, hidden)
 
 
 def hidden_sessions(here: Workspace, db: Database) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from eunoe.hosts.events import is_host_message, without_injections
 from eunoe.hosts.payloads import as_dict, dicts_in, text_in
 from eunoe.hosts.said import AGENT, USER, Said
-from eunoe.system import clock
+from eunoe.system import date_parsing
 
 Record = dict[str, Any]
 Context = dict[str, Any]  # what earlier records said: the session, its folder, the last time
@@ -41,7 +41,7 @@ def read_turns(host: str, record: Record, context: Context) -> Iterator[Said]:
     for speaker, text, id in _READERS[host](record, context):
         text = _typed_part(text) if speaker == USER else text
         if speaker and text and not context.get("is_subagent"):
-            at = None if "$patch" in record else clock.parse(context["time"])
+            at = None if "$patch" in record else date_parsing.parse(context["time"])
             yield Said(context["session"], speaker, text, at, id or None, host, context.get("folder", ""))
 
 

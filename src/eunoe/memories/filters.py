@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from eunoe.errors import Invalid
 from eunoe.memories import confidential, kinds
 from eunoe.store.database import placeholders
-from eunoe.system import clock
 
 if TYPE_CHECKING:  # hooks load this module
     from eunoe.memories.workspace_protocol import WorkspaceLike
@@ -62,5 +61,9 @@ def build(here: "WorkspaceLike", only: Only = EVERYTHING_HERE) -> Filter:
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
     reach = None if only.all_projects else (0, *here.visible_projects())
     labels = kinds.lookup_type(type) if type else None, kinds.parse_scope(scope) if scope else None
-    dates = clock.parse_bound(since) if since else None, clock.parse_bound(until, end=True) if until else None
-    return Filter(reach, *labels, *dates, here.db.is_for_coding_agent)
+    start = end = None
+    if since or until:
+        from eunoe.system.date_parsing import parse_bound  # imported late, since hooks filter by no date
+
+        start, end = parse_bound(since) if since else None, parse_bound(until, end=True) if until else None
+    return Filter(reach, *labels, start, end, here.db.is_for_coding_agent)

@@ -12,7 +12,7 @@ from eunoe.reflect import budget, run_locks, runner
 from eunoe.reflect.run_log import Run
 from eunoe.store import announcements, faults
 from eunoe.store.database import Database
-from eunoe.system import clock, jobs, locks
+from eunoe.system import clock, date_parsing, jobs, locks
 from eunoe.text import display
 
 _START_DELAY = 0.5  # seconds in which a host writes the end of the turn that it has just reported
@@ -43,7 +43,7 @@ def _work(db: Database) -> None:
                 if not run.failure and settings.load(db.home).reflect == "off":
                     return
     except budget.DailyCapReached:
-        budget.back_off(here, until=clock.parse_bound("today", end=True))
+        budget.back_off(here, until=date_parsing.parse_bound("today", end=True))
         announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
     except Exception as error:
         is_known = jobs.REFLECT.backoff.cause(db.home) and faults.since(db.home, 0)  # a repair clears the faults

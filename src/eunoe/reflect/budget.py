@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eunoe.errors import Unavailable
 from eunoe.memories import reflection_queue
 from eunoe.memories.workspace import Workspace
-from eunoe.system import clock, jobs
+from eunoe.system import clock, date_parsing, jobs
 
 _USAGE_DAYS = 30
 
@@ -45,7 +45,7 @@ def usage(here: Workspace) -> Usage:
 def spent_today(here: Workspace) -> int:
     """Return the tokens that reflection has used since local midnight, in every project."""
     sql = "SELECT total(input_tokens + output_tokens) FROM reflections WHERE started_at >= ?"
-    return int(here.db.value(sql, clock.parse_bound("today")))
+    return int(here.db.value(sql, date_parsing.parse_bound("today")))
 
 
 def require(here: Workspace, tokens: int) -> None:

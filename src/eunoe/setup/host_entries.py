@@ -9,9 +9,8 @@ from typing import Any
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.setup import edit_kinds, slash_commands, templates
-from eunoe.setup.formats import jsonc, markdown
+from eunoe.setup.formats import jsonc, lines, markdown
 from eunoe.setup.formats.jsonc import Keys
-from eunoe.setup.formats.lines import Malformed
 from eunoe.setup.launch import Launch
 from eunoe.setup.manifest import Connection
 from eunoe.system import disk
@@ -66,10 +65,11 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
         yield edit_kinds.HookLists(file, "hooks", wanted, hooks.keys, items, hooks.moved_note)
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
-            if instructions.front is None:
+            if (front := instructions.front) is None:
                 yield edit_kinds.MarkdownBlock(file, "instructions", wanted, templates.INSTRUCTIONS)
             else:
-                yield edit_kinds.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
+                text = templates.markdown_file([front] if front else [], templates.INSTRUCTIONS)
+                yield edit_kinds.OwnFile(file, "instructions", wanted, text)
     if commands := host.commands:
         for name in slash_commands.COMMANDS:
             file, text = path(commands.files.format(name)), slash_commands.render(name, commands.style)
@@ -124,12 +124,12 @@ def _is_our_rule(template: str, rule: str) -> bool:
 
 
 def _lists_instructions(file: str, ours: str) -> bool:
-    with suppress(Malformed, OSError):
+    with suppress(lines.Malformed, OSError):
         return jsonc.JsonDocument(disk.read(file), {}).get(("instructions",)) not in (None, [], [ours])
     return False
 
 
 def _has_prose(file: str) -> bool:
-    with suppress(Malformed, OSError):
+    with suppress(lines.Malformed, OSError):
         return bool(markdown.remove(disk.read(file)).strip())
     return True  # so that the fault is reported

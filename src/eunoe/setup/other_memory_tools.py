@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host
 from eunoe.setup import file_writes
-from eunoe.setup.formats import jsonc
-from eunoe.setup.formats.lines import Malformed
+from eunoe.setup.formats import jsonc, lines
 from eunoe.text import display
 
 _TOOLS = {
@@ -82,7 +81,7 @@ def _identify(name: str, entry: Any = None) -> str | None:
 
 def _read(path: str) -> Any:
     """Parse a TOML or JSON file, or return None. Set-up reports a file that does not parse."""
-    with suppress(Malformed, OSError, ValueError, RecursionError):
+    with suppress(lines.Malformed, OSError, ValueError, RecursionError):
         text = (file_writes.read(path) or "").removeprefix("\ufeff")
         return tomllib.loads(text) if path.endswith(".toml") else jsonc.JsonDocument(text, {}).get(())
     return None

@@ -17,11 +17,6 @@ INSTRUCTIONS = (
 )
 
 
-def own_instructions(front: str) -> str:
-    """Render Eunoe's standing instructions for agents as a whole Markdown file, with this front matter."""
-    return markdown_file([front] if front else [], INSTRUCTIONS, NOTICE)
-
-
 def shim(source: str, host: str, launch: Launch, server: dict[str, Any] | None = None, notice: str = NOTICE) -> str:
     """Render the JavaScript plugin that forwards a host's events to Eunoe. `server` is an MCP server to register."""
     env = {"EUNOE_HOME": launch.home} if launch.home else {}
@@ -31,7 +26,7 @@ def shim(source: str, host: str, launch: Launch, server: dict[str, Any] | None =
     return "\n".join([f"// {notice}\nconst EUNOE = {json.dumps(eunoe)};\n", *parts])
 
 
-def markdown_file(front: list[str], body: str, notice: str) -> str:
+def markdown_file(front: list[str], body: str, notice: str = NOTICE) -> str:
     """Render a Markdown file with these lines of front matter, and a comment that holds `notice`."""
     if not front:
         return f"{body}\n\n<!-- {notice} -->\n"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eunoe.errors import Invalid
 from eunoe.files.file_export import ExportedFile
 from eunoe.memories.export_format import Archive
-from eunoe.system import clock
+from eunoe.system import date_parsing
 from eunoe.system.progress import Progress
 from eunoe.text import display, intake
 from eunoe.transfer.importers.fields import Fields
@@ -162,7 +162,7 @@ class Source:
         """Return the first of these fields that parses as a date. A bad one is noted, or raises if `strict`."""
         for text in filter(None, map(fields.text, names)):
             try:
-                return clock.parse(text, local=local)
+                return date_parsing.parse(text, local=local)
             except Invalid as error:
                 remedy = "A date that cannot be read, or can be read two ways, was passed over. Write it as 2026-03-31."
                 self.adjust(error, remedy, f"{fields.where} ({text[:40]})")
