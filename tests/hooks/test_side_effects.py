@@ -136,7 +136,7 @@ def test_a_plain_prompt_loads_nothing_that_only_some_prompts_need(eunoe):
     eunoe.save("Charging", "It retries")
     payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "Refactor the parser"})
     loaded = subprocess.check_output([sys.executable, "-c", script], input=payload, text=True).split()
-    spared = "anchors", "system.jobs", "store.announcements", "text.quotations", "memories.workspace_like"
+    spared = "anchors", "system.jobs", "store.announcements", "text.distinctive", "memories.workspace_protocol"
     assert "eunoe.hooks.prompt_hints" in loaded
     assert not [name for name in spared if f"eunoe.{name}" in loaded or not find_spec(f"eunoe.{name}")]
 
