@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from eunoe.anchors import pending
-from eunoe.api.backup import consistency
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.history import health, retention, storage
@@ -15,6 +14,8 @@ from eunoe.store.database import Database
 from eunoe.system import jobs
 from eunoe.system.progress import Progress
 
+RETRY_ANCHORING = "UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)"
+_BATCH_SIZE = 100
 _STALL_TIMEOUT = 120  # seconds in which history's queue does not shrink
 
 
@@ -34,8 +35,8 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
         worker_client.stop(here.home)
         with db.write():  # clear the cached anchor statuses, and retry the memories that have no anchors
             db.run("DELETE FROM findings")
-            db.run(consistency.RETRY_ANCHORING)
-    consistency.index_missing(here, progress)
+            db.run(RETRY_ANCHORING)
+    index_missing(here, progress)
     with suppress(Unavailable):  # git or a parser fails: the memories stay `unchecked`, and say why
         pending.anchor_all(here, progress)
     db.truncate_wal()  # finishes an erasure that a reader held up
@@ -46,6 +47,17 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
     if fingerprint:
         _wait_for_embedding(here, db, "Memories", progress)
     return Indexed(index.count_passages(db), words_only, _index_history(here, fingerprint, progress, rebuild))
+
+
+def index_missing(here: Workspace, progress: Progress) -> None:
+    """Index the words of every unindexed memory, and wake the worker to embed them."""
+    db, missing = here.db, index.unindexed(here.db)
+    # One may have been edited, and so indexed, since the list was made.
+    still = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = value)"
+    groups = (str(missing[n : n + _BATCH_SIZE]) for n in range(0, len(missing), _BATCH_SIZE))
+    for done in db.in_batches(groups, lambda ids: index.add(db, db.column(still, ids))):
+        progress("Indexing words", min(done * _BATCH_SIZE, len(missing)), len(missing))
+    worker_client.wake(here.home, here.settings)
 
 
 def _index_history(here: Workspace, fingerprint: str | None, progress: Progress, rebuild: bool) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from eunoe.api.backup import consistency
+from eunoe.api import reindex
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
@@ -33,7 +33,7 @@ def rebuild_index(context: CheckContext, progress: Progress) -> str:
     if _index_fault(here.db):
         index.clear(here.db)
         worker_client.stop(here.home)
-    consistency.index_missing(here, progress)
+    reindex.index_missing(here, progress)
     return f"Rebuilt the search index, with {display.count(index.count_passages(here.db), 'passage')}."
 
 

@@ -4,7 +4,8 @@ import os
 from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
-from eunoe.api.backup import consistency
+from eunoe.api import reindex
+from eunoe.api.backup import after_salvage
 from eunoe.api.erasure import erase
 from eunoe.embeddings import worker_client
 from eunoe.errors import Invalid, NotFound, Unavailable
@@ -88,7 +89,7 @@ def rebuild(home: str, progress: Progress) -> Rebuilt:
             last_backed_up = new.value("SELECT max(id) FROM versions") or 0
             is_complete = bool(aside and salvage.merge(aside.path, new, schema.MIGRATIONS[:version], progress))
         with closing(Database(home, file=new.path)) as new:
-            lost, doubtful = consistency.reconcile(new, last_backed_up, is_complete=is_complete)
+            lost, doubtful = after_salvage.reconcile(new, last_backed_up, is_complete=is_complete)
             _prepare(new)
             _continue_ids_after(new, path)
             salvaged = new.value("SELECT count(*) FROM memories WHERE version_id > ?", last_backed_up)
@@ -158,5 +159,5 @@ def _index_and_count(home: str, progress: Progress) -> int:
     with suppress(Unavailable):  # it leaves by itself once it sees that the store is another
         worker_client.stop(home)
     with Workspace(Database(home)) as here:
-        consistency.index_missing(here, progress)
+        reindex.index_missing(here, progress)
         return int(here.db.value("SELECT count(*) FROM memories WHERE deleted_at IS NULL"))

@@ -1,15 +1,9 @@
 """Making a salvaged store consistent, when some of its rows are lost and others come from a backup."""
 
-from eunoe.embeddings import worker_client
+from eunoe.api.reindex import RETRY_ANCHORING
 from eunoe.memories import places, projects, verdicts, write
-from eunoe.memories.workspace import Workspace
-from eunoe.retrieval import index
 from eunoe.store import changes, integrity, salvage, schema
 from eunoe.store.database import Database, new_uid
-from eunoe.system.progress import Progress
-
-RETRY_ANCHORING = "UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)"
-_BATCH_SIZE = 100
 
 
 def reconcile(db: Database, last_backed_up: int, *, is_complete: bool) -> tuple[list[int], list[int]]:
@@ -42,17 +36,6 @@ def reconcile(db: Database, last_backed_up: int, *, is_complete: bool) -> tuple[
         _renew_anchors(db, is_complete)
     db.run("PRAGMA foreign_keys = ON")
     return sorted(lost), doubtful
-
-
-def index_missing(here: Workspace, progress: Progress) -> None:
-    """Index the words of every unindexed memory, and wake the worker to embed them."""
-    db, missing = here.db, index.unindexed(here.db)
-    # One may have been edited, and so indexed, since the list was made.
-    still = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = value)"
-    groups = (str(missing[n : n + _BATCH_SIZE]) for n in range(0, len(missing), _BATCH_SIZE))
-    for done in db.in_batches(groups, lambda ids: index.add(db, db.column(still, ids))):
-        progress("Indexing words", min(done * _BATCH_SIZE, len(missing)), len(missing))
-    worker_client.wake(here.home, here.settings)
 
 
 def _recreate_lost_rows(db: Database) -> None:
