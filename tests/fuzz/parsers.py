@@ -28,7 +28,7 @@ from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
 from eunoe.system import clock, date_parsing, git
 from eunoe.text import authorship, display, fences, intake, passages, prompt_kinds, terms, triggers
 from eunoe.text.redact import MARK, UNCLOSED, redact
-from eunoe.transfer.importers import markdown_sections, notes
+from eunoe.transfer.importers import markdown_notes, markdown_sections
 from eunoe.transfer.importers.source import Source, SourceRow
 
 COMMON = [" ", "\n", "\r\n", "\t", "a", "B", "1", ".", ",", ":", "-", '"', "'", "\\", "é", "池", "\xa0", "\u2028"]
@@ -182,7 +182,7 @@ def outlines(text):
     text = text.replace("\r\n", "\n")  # as a file is read
     for part in [*markdown_sections.entries(text), *markdown_sections.sections(text)]:
         assert part.text and 1 <= part.line <= text.count("\n") + 1
-    assert len(notes.without_index(text)) <= len(text)
+    assert len(markdown_notes.without_index(text)) <= len(text)
 
 
 @parser("---\n¦title: ¦tags: ¦created: ¦metadata:¦[¦]¦[[¦]]¦{¦}¦&a ¦*a¦!!set ¦? ¦- ¦|¦<<: ¦%YAML 1.¦`¦# ¦\\U¦FFFFFFFF")
@@ -190,7 +190,7 @@ def note(text):
     for whole in (text, f"---\n{text}\n---\nBody"):
         source = Source(Path("a.md"), lambda *_: None)
         with suppress(Invalid):
-            notes._read_note(source, source.path, SourceRow("a.md", "", ""), whole)
+            markdown_notes._read_note(source, source.path, SourceRow("a.md", "", ""), whole)
     assert "Body" in source.rows[0].content
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from eunoe.transfer.importers import notes
+from eunoe.transfer.importers import markdown_notes
 from eunoe.transfer.importers.fields import Fields, read_object
 from eunoe.transfer.importers.source import Source, SourceProject, SourceRow
 
@@ -35,4 +35,4 @@ def read(source: Source, projects: dict[str, Path]) -> None:
     source.format = "basic-memory"
     for name, folder in projects.items():
         project = None if name == _CATCH_ALL else SourceProject(name, str(folder))
-        notes.read_folder(source, folder, SourceRow("", "", "", project=project, everywhere=not project))
+        markdown_notes.read_folder(source, folder, SourceRow("", "", "", project=project, everywhere=not project))

@@ -11,13 +11,13 @@ from eunoe.system.progress import Progress
 from eunoe.transfer.importers import (
     basic_memory,
     claude_mem,
-    engram,
+    engram_and_leteo,
     eunoe_export,
     host_memory,
     jsonl,
+    markdown_notes,
     mcp_graph,
     memento,
-    notes,
     sqlite,
 )
 from eunoe.transfer.importers.fields import BadJson, Fields, parse, read_json_text
@@ -54,7 +54,7 @@ def _read_folder(source: Source, folder: Path) -> None:
         return _read_file(source, file)
     for each in (folder, folder / ".engram"):
         if any(each.glob("chunks/*.jsonl.gz")):
-            return engram.read_chunks(source, each)
+            return engram_and_leteo.read_chunks(source, each)
     if memento.owns_folder(folder):
         return memento.read_folder(source, folder)
     if folder.name == ".basic-memory" and (folder / "config.json").is_file():
@@ -62,7 +62,7 @@ def _read_folder(source: Source, folder: Path) -> None:
     if projects := basic_memory.project_at(folder):
         return basic_memory.read(source, projects)
     source.format = "Markdown"
-    notes.read_folder(source, folder, SourceRow("", "", ""))
+    markdown_notes.read_folder(source, folder, SourceRow("", "", ""))
     if not source.rows and not source.left_out.all():
         raise Invalid(f"{folder} holds no Markdown notes and no store. Name the file to import; {_SEE_HELP}")
     return None
@@ -72,13 +72,13 @@ def _read_file(source: Source, file: Path) -> None:
     with file.open("rb") as opened:
         if opened.read(len(sqlite.MAGIC)) == sqlite.MAGIC:
             return _read_database(source, file)
-    if file.suffix.lower() not in notes.SUFFIXES:
+    if file.suffix.lower() not in markdown_notes.SUFFIXES:
         return _read_json(source, file)
     if memento.owns_markdown(file, read_text(file)):
         return memento.add_entries(source, memento.markdown_entries(file))
     source.format = "Markdown"
     with source.reading(file.name):
-        return notes.read_file(source, file, SourceRow(file.name, "", ""))
+        return markdown_notes.read_file(source, file, SourceRow(file.name, "", ""))
 
 
 def _read_database(source: Source, file: Path) -> None:
@@ -86,7 +86,7 @@ def _read_database(source: Source, file: Path) -> None:
         if "sdk_sessions" in tables.names or {"memories", "overviews"} <= tables.names:
             claude_mem.read(source, tables)
         elif {"observations", "sessions"} <= tables.names:
-            engram.read_database(source, tables)
+            engram_and_leteo.read_database(source, tables)
         elif {"memories", "versions", "changes"} <= tables.names:
             raise Invalid(f"{file.name} is a store of Eunoe's. Import what `eunoe export` writes from it instead.")
         else:
@@ -103,9 +103,9 @@ def _read_json(source: Source, file: Path) -> None:
         if document.has("eunoe_export"):
             return eunoe_export.read(source, whole)
         if any(map(document.has, ("sessions", "observations", "exported_at"))):
-            return engram.read_export(source, document)
+            return engram_and_leteo.read_export(source, document)
         if document.has("chunks") and (file.parent / "chunks").is_dir():
-            return engram.read_chunks(source, file.parent)
+            return engram_and_leteo.read_chunks(source, file.parent)
         if projects := basic_memory.projects_in(document):
             return basic_memory.read(source, projects)
         if document.has("entities"):  # as the server's `read_graph` answers

@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from eunoe.hosts.catalog import HOSTS
 from eunoe.memories import kinds
-from eunoe.transfer.importers import markdown_sections, notes
+from eunoe.transfer.importers import markdown_notes, markdown_sections
 from eunoe.transfer.importers.fields import parse, read_object
 from eunoe.transfer.importers.source import Source, SourceProject, SourceRow
 
@@ -94,7 +94,7 @@ def read(source: Source, stores: list[tuple[Layout, Path]]) -> None:
     for layout, store in stores:
         source.format = HOSTS[layout.host].title
         project = layout.project(store) if layout.project else None
-        for file in notes.files_in(source, store) if store.is_dir() else [store]:
+        for file in markdown_notes.files_in(source, store) if store.is_dir() else [store]:
             name = file.relative_to(store).as_posix() if store.is_dir() else file.name
             with source.reading(f"{project.name}: {name}" if project else name):
                 _read_file(source, layout, file, SourceRow(name, "", "", project=project, everywhere=not project))
@@ -103,21 +103,21 @@ def read(source: Source, stores: list[tuple[Layout, Path]]) -> None:
 def _read_file(source: Source, layout: Layout, file: Path, base: SourceRow) -> None:
     in_instructions = layout.pattern.endswith(".md")
     if layout.host == "codex":
-        text, base = notes.open_note(file, base)
+        text, base = markdown_notes.open_note(file, base)
         if file.name.lower() in _CODEX_FILES:
-            rows = list(notes.sections(base, text))
+            rows = list(markdown_notes.sections(base, text))
         else:
             rows = [base._replace(content=text, type=kinds.SUMMARY if "_summaries/" in base.where else None)]
         for row in rows:
             cwd = _WORKED_IN.search(row.content)
             source.add(row._replace(project=_project_at(cwd[1].strip()), everywhere=False) if cwd else row)
-    elif in_instructions or (layout.host == "gemini-cli" and file.name.lower() == notes.INDEX):
-        text, base = notes.open_note(file, base)
-        for line, headings, fact in markdown_sections.entries(notes.without_index(_OUR_BLOCK.sub("", text))):
+    elif in_instructions or (layout.host == "gemini-cli" and file.name.lower() == markdown_notes.INDEX):
+        text, base = markdown_notes.open_note(file, base)
+        for line, headings, fact in markdown_sections.entries(markdown_notes.without_index(_OUR_BLOCK.sub("", text))):
             if not in_instructions or any(heading.endswith(_ADDED) for heading in headings):
                 source.add(base._replace(where=f"{base.where}, line {line}", content=fact, file=None))
     else:
-        notes.read_file(source, file, base)
+        markdown_notes.read_file(source, file, base)
 
 
 def _project_at(path: str) -> SourceProject:

@@ -10,8 +10,8 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import digest
 from eunoe.transfer.importers import writes
-from eunoe.transfer.importers.destinations import Destinations
 from eunoe.transfer.importers.normalize import CURRENT_PROJECT, PreparedImport, version_uid
+from eunoe.transfer.importers.project_matching import Destinations
 from eunoe.transfer.importers.source import Source
 
 

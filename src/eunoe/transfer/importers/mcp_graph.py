@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eunoe.errors import Invalid
 from eunoe.memories import export_format, kinds, write
 from eunoe.text import intake
-from eunoe.transfer.importers import notes
+from eunoe.transfer.importers import markdown_notes
 from eunoe.transfer.importers.fields import Fields
 from eunoe.transfer.importers.jsonl import Records
 from eunoe.transfer.importers.source import Source, SourceRow
@@ -66,7 +66,7 @@ def _row(source: Source, entity: _Entity, observation: str, sentences: list[str]
     row = SourceRow(entity.where, entity.name, observation, type=type, everywhere=True)
     if isinstance(entity.labels, dict) and observation is entity.observations[0]:
         title = re.sub(r" \(#\d+\)'*$", "", entity.name)
-        return notes.with_labels(source, Fields(entity.where, entity.labels), row)._replace(title=title)
+        return markdown_notes.with_labels(source, Fields(entity.where, entity.labels), row)._replace(title=title)
     subject = f"{entity.name} ({entity.type})" if entity.type and not type else entity.name
     key = f"entity {entity.name}\n{observation}"
     return row._replace(

@@ -16,7 +16,7 @@ from eunoe.store.database import digest
 from eunoe.system import clock, git
 from eunoe.text import intake
 from eunoe.transfer.importers import eunoe_export
-from eunoe.transfer.importers.past_imports import PastImports
+from eunoe.transfer.importers.earlier_redaction import PastImports
 from eunoe.transfer.importers.source import Source, SourceProject, SourcePrompt, SourceRow, SourceSession
 
 CURRENT_PROJECT = digest("the current project")  # in place of a project's uid

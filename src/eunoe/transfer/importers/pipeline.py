@@ -16,10 +16,10 @@ from eunoe.store import tombstones
 from eunoe.store.database import Database, digest
 from eunoe.system.progress import Progress
 from eunoe.transfer.importers import detect_format, normalize, writes
-from eunoe.transfer.importers.destinations import Destinations
+from eunoe.transfer.importers.earlier_redaction import PastImports
 from eunoe.transfer.importers.import_plan import ImportPlan
 from eunoe.transfer.importers.normalize import PreparedImport
-from eunoe.transfer.importers.past_imports import PastImports
+from eunoe.transfer.importers.project_matching import Destinations
 from eunoe.transfer.importers.source import Remark, Source, format_names
 
 # Characters stored at once, each memory counting for at least `_MIN_SIZE`: about 40 ms, a quarter of a transaction.

@@ -9,8 +9,8 @@ from eunoe.memories.export_format import Version
 from eunoe.retrieval import index
 from eunoe.store import changes
 from eunoe.store.database import Database
-from eunoe.transfer.importers.destinations import Destinations
 from eunoe.transfer.importers.normalize import version_uid
+from eunoe.transfer.importers.project_matching import Destinations
 
 CYCLE_REASON = "The verdict would close a circle of memories that supersede each other."
 _MAX_ID_GAP = 1_000_000  # an exported id is kept only this far beyond the store's last, so that ids stay short

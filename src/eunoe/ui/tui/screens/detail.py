@@ -20,7 +20,7 @@ from eunoe.text import display
 from eunoe.text.i18n import N_, _, labels
 from eunoe.ui import queries
 from eunoe.ui.tui import cards, diffs, theme
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.widgets import Clickable, LabelBar, Row, Rows
 

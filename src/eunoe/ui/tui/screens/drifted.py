@@ -8,7 +8,7 @@ from eunoe.memories.browse import MemoryPage
 from eunoe.text.i18n import N_, _, ngettext, number
 from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 
 _AUTO_CHECK_LIMIT = 1000  # memories, which take a few seconds the first time; more are checked when the user says
 _PROGRESS_EVERY = 0.25  # seconds

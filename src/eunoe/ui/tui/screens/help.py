@@ -11,7 +11,7 @@ from textual.widget import Widget
 from eunoe.text.i18n import N_, _
 from eunoe.ui.tui import theme
 from eunoe.ui.tui.base_screen import BaseScreen
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.screens import conflicts, detail, drifted, memories, sessions
 

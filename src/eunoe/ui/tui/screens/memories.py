@@ -12,7 +12,7 @@ from eunoe.text.i18n import N_, _, labels
 from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.dialogs import Choices, Choose
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.widgets import Row
 
 PAGE = 50

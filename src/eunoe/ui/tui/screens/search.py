@@ -19,7 +19,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.text import intake
 from eunoe.text.i18n import N_, _, ngettext
 from eunoe.ui.tui import base_screen, cards, theme
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.widgets import Row
 

@@ -15,7 +15,7 @@ from eunoe.system import clock
 from eunoe.text.i18n import N_, _, labels, ngettext
 from eunoe.ui import queries
 from eunoe.ui.tui import cards, theme
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
 from eunoe.ui.tui.widgets import Row, Rows
 

@@ -14,7 +14,7 @@ from eunoe.memories.read import Memory
 from eunoe.system import clock
 from eunoe.text.i18n import N_, _
 from eunoe.ui.tui import cards, theme
-from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.memory_actions import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
 from eunoe.ui.tui.widgets import Row
 

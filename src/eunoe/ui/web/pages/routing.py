@@ -5,7 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from eunoe.ui.http.limits import ThreadLimiter
-from eunoe.ui.web.pages import console, conversations, forms, memories, page_request, review_queues
+from eunoe.ui.web.pages import conflicts_and_drift, console, forms, memories, page_request, sessions_and_history
 from eunoe.ui.web.service import Service
 
 PAGES: dict[str, page_request.View] = {
@@ -15,21 +15,21 @@ PAGES: dict[str, page_request.View] = {
     "/memories/{id}": memories.detail,
     "/memories/{id}/edit": forms.edit_form,
     "/new": forms.new_form,
-    "/conflicts": review_queues.conflicts,
-    "/drifted": review_queues.drifted,
-    "/sessions": conversations.sessions,
-    "/sessions/told": conversations.injections,
-    "/history": conversations.history,
-    "/history/session": conversations.transcript,
-    "/history/{id}": conversations.turn,
+    "/conflicts": conflicts_and_drift.conflicts,
+    "/drifted": conflicts_and_drift.drifted,
+    "/sessions": sessions_and_history.sessions,
+    "/sessions/told": sessions_and_history.injections,
+    "/history": sessions_and_history.history,
+    "/history/session": sessions_and_history.transcript,
+    "/history/{id}": sessions_and_history.turn,
     "/assistant": console.page,
 }
 FORMS: dict[str, page_request.View] = {
     "/new": forms.create,
     "/memories/{id}/edit": forms.edit,
     "/memories/{id}/{verb}": forms.apply_verb,
-    "/conflicts/{id}": review_queues.judge,
-    "/drifted": review_queues.check_now,
+    "/conflicts/{id}": conflicts_and_drift.judge,
+    "/drifted": conflicts_and_drift.check_now,
 }
 
 

@@ -1,4 +1,4 @@
-"""The base of screens that have a selected memory, with the keys that act on it."""
+"""The keys that act on a selected memory, such as pin, edit and delete, and the base of the screens that have them."""
 
 from collections.abc import Callable, Iterator
 
@@ -16,7 +16,7 @@ from eunoe.ui.tui.widgets import Row, Rows
 
 
 class MemoryScreen(BaseScreen):
-    """A screen with a selected memory: by default a list, with a preview beside it."""
+    """The base of screens with a selected memory and keys to act on it: by default a list, with a preview beside it."""
 
     HELP = N_("A pinned memory is in every briefing. One that is not hinted is found only by a search.")
     BINDINGS = [
