@@ -1,4 +1,4 @@
-"""Opening a workspace. Every surface and background job does so here, so all of them obey the same rules."""
+"""Opening a workspace. Every surface does so here, so all of them obey the same rules."""
 
 import os
 from contextlib import nullcontext, suppress
