@@ -59,7 +59,9 @@ def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | 
 
 @code_command.command("impact")
 @click.argument("target")
-@click.option("--depth", type=int, default=3, show_default=True, metavar="N", help="How many links to follow.")
+@click.option(
+    "--depth", type=int, default=impact.DEFAULT_DEPTH, show_default=True, metavar="N", help="How many links to follow."
+)
 @_offset
 @_query_options
 def show_impact(target: str, depth: int, offset: int, path: str, stats: bool, repo: str | None) -> None:

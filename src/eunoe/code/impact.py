@@ -11,6 +11,7 @@ from eunoe.code.index import CodeFile, Index
 from eunoe.code.symbol_lookup import Located
 from eunoe.errors import Invalid
 
+DEFAULT_DEPTH = 3  # links that are followed
 MAX_DEPTH = 10
 _MAX_FOLLOWED = 400  # definitions whose users are looked for
 
@@ -47,7 +48,7 @@ class _Step(NamedTuple):
     via: str | None
 
 
-def analyse(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
+def analyse(index: Index, target: str, path: str = "", depth: int = DEFAULT_DEPTH, offset: int = 0) -> Impact:
     """Return the files and the tests that depend on a file or a definition, up to `depth` references away."""
     reply_limits.validate_page(1, offset)
     if not 1 <= depth <= MAX_DEPTH:

@@ -24,7 +24,7 @@ MAX_BYTES = 1 << 30
 
 
 def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Index:
-    """Index the changed files, drop the deleted ones, and return the index, less any not reached by the deadline."""
+    """Index the changed files, drop the deleted ones, and return the index. Past the deadline, files are left out."""
     root_id, stored = db.row("SELECT id, listing FROM roots WHERE path = ?", root) or (None, None)
     if root_id is None:
         with db.write(durable=False):

@@ -38,7 +38,7 @@ def running(home: str, host: str) -> list[LiveSession]:
 
 
 def record(home: str, host: str, session: str, live: LiveSession, stored: LiveSession | None) -> None:
-    """Save where a session works and mark it active, ignoring errors. A new one deletes files idle for over a day."""
+    """Save where a session works, ignoring errors. A new session deletes the records of those idle for a day."""
     path, now = _path(home, host, session), clock.now()
     with suppress(OSError):
         if live != stored:

@@ -34,7 +34,7 @@ def unmatched_positions(sequence: Sequence[str], known: set[Ngram]) -> set[int]:
 
 
 def keep_shared(text: str, other: str) -> str:
-    """Return a text with the erasure mark in place of every passage that `other` does not have."""
+    """Return a text with the erasure mark in place of each word or run of words that `other` does not have."""
     pieces = excision.tokens(text)
     spelled = {token[0].strip(string.punctuation) for token in excision.tokens(other)}
     # A password may differ from its successor only in case.

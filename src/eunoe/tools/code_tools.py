@@ -9,7 +9,7 @@ from msgspec import Meta
 from eunoe.code import rendering, reply_limits, search, status, symbol_lookup
 from eunoe.code.architecture import build_map
 from eunoe.code.codebase import Codebase
-from eunoe.code.impact import analyse
+from eunoe.code.impact import DEFAULT_DEPTH, analyse
 from eunoe.code.index import Index
 from eunoe.memories.render import Injection, from_lines
 
@@ -40,7 +40,7 @@ def get_symbol(codebase: Codebase, name: str, path: Path = "", start_line: int =
 
 
 def impact(
-    codebase: Codebase, target: str, path: Path = "", depth: int = 3, offset: int = 0, stats: bool = False
+    codebase: Codebase, target: str, path: Path = "", depth: int = DEFAULT_DEPTH, offset: int = 0, stats: bool = False
 ) -> Injection:
     """Before changing a file or symbol: who imports or calls it, transitively, and which tests reach it."""
     return _ask(codebase, lambda index: analyse(index, target, path, depth, offset), rendering.impact, stats)
