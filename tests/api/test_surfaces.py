@@ -1,13 +1,11 @@
 """Every surface obeys the same rules, because each opens its workspace and saves through the API."""
 
 import asyncio
-import json
 import os
-import subprocess
 from contextlib import suppress
 
 import pytest
-from support import HELLO, eventually, git, set_remote
+from support import HELLO, eventually, git, mcp_exchange, set_remote
 from tui_driver import tui
 from web_server import serving
 
@@ -42,11 +40,8 @@ def hook(eunoe, title, content):
 
 def mcp(eunoe, title, content):
     save = {"name": "mem_save", "arguments": {"title": title, "content": content}}
-    with subprocess.Popen(["eunoe", "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        for n, (method, params) in enumerate([("initialize", HELLO), ("tools/call", save)]):
-            print(json.dumps({"jsonrpc": "2.0", "id": n, "method": method, "params": params}), file=server.stdin)
-            server.stdin.flush()
-            assert json.loads(server.stdout.readline())["id"] == n
+    answers = mcp_exchange(("initialize", HELLO), ("tools/call", save))
+    assert [each["id"] for each in answers] == [0, 1]
 
 
 def http_api(eunoe, title, content):

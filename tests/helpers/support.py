@@ -64,6 +64,24 @@ def listed(text):
     return [int(id) for id in re.findall(r"(?m)^#(\d+) ", text)]
 
 
+def mcp_exchange(*messages, tools="core"):
+    """Send requests to a real `eunoe mcp` and return its answers. It must then refuse garbage, and end cleanly."""
+    with subprocess.Popen(["eunoe", "mcp", "--tools", tools], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        answers = []
+        for n, (method, params) in enumerate(messages):
+            server.stdin.write(
+                json.dumps({"jsonrpc": "2.0", "id": n, "method": method, "params": params}).encode() + b"\n"
+            )
+            server.stdin.flush()
+            answers.append(json.loads(server.stdout.readline()))
+        server.stdin.write(b"garbage\n")
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["error"]["code"] == -32700
+        server.stdin.close()
+        assert server.wait(60) == 0
+    return answers
+
+
 def eventually(condition):
     """Poll until a condition is true, and return its value. For work that another process does."""
     deadline = time.monotonic() + 60

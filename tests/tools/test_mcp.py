@@ -2,12 +2,11 @@
 
 import json
 import os
-import subprocess
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
-from support import HELLO, listed, make_repo
+from support import HELLO, listed, make_repo, mcp_exchange
 
 from eunoe import Invalid
 from eunoe.setup import slash_commands
@@ -42,27 +41,10 @@ def test_the_hosts_commands_are_offered_as_prompts(eunoe):
     assert recall.messages[0].content.text.endswith("Question: why {this}?")
 
 
-def exchange(eunoe, *messages, tools="core"):
-    with subprocess.Popen(["eunoe", "mcp", "--tools", tools], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        answers = []
-        for n, (method, params) in enumerate(messages):
-            server.stdin.write(
-                json.dumps({"jsonrpc": "2.0", "id": n, "method": method, "params": params}).encode() + b"\n"
-            )
-            server.stdin.flush()
-            answers.append(json.loads(server.stdout.readline()))
-        server.stdin.write(b"garbage\n")
-        server.stdin.flush()
-        assert json.loads(server.stdout.readline())["error"]["code"] == -32700
-        server.stdin.close()
-        assert server.wait(60) == 0
-    return answers
-
-
 def test_the_default_tool_list_is_small_and_every_request_is_answered(eunoe):
     save = {"name": "mem_save", "arguments": {"title": "A", "content": "B"}}
-    hello, listing, unknown, _ = exchange(
-        eunoe, ("initialize", HELLO), ("tools/list", {}), ("no/such", {}), ("tools/call", save)
+    hello, listing, unknown, _ = mcp_exchange(
+        ("initialize", HELLO), ("tools/list", {}), ("no/such", {}), ("tools/call", save)
     )
     tools = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in listing["result"]["tools"]]
     assert len(json.dumps(tools, separators=(",", ":"))) < 3750  # paid for in every session
@@ -74,7 +56,7 @@ def test_the_default_tool_list_is_small_and_every_request_is_answered(eunoe):
 def test_the_stateless_revision_lists_every_tool(eunoe):
     prefix = "io.modelcontextprotocol/"
     meta = {f"{prefix}protocolVersion": "2026-07-28", f"{prefix}clientCapabilities": {}}
-    _, listing = exchange(eunoe, ("server/discover", {"_meta": meta}), ("tools/list", {"_meta": meta}), tools="all")
+    _, listing = mcp_exchange(("server/discover", {"_meta": meta}), ("tools/list", {"_meta": meta}), tools="all")
     assert len(listing["result"]["tools"]) == len(table.TOOLS)
     assert {"ttlMs", "cacheScope"} <= listing["result"].keys()
     assert "anyOf" not in json.dumps(listing)

@@ -8,6 +8,7 @@ from eunoe.anchors import status_cache
 from eunoe.errors import Busy, Unavailable
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
+from eunoe.store import changes
 from eunoe.store.database import Database
 from eunoe.system import jobs, locks
 from eunoe.system.progress import Progress, no_progress
@@ -50,7 +51,7 @@ def main(home: str, folder: str) -> None:
     if locks.acquire(os.path.join(home, status_cache.LOCK)) is not None:
         try:
             with closing(Database(home)) as db:
-                db.on_change = lambda: jobs.sync_soon(home)  # finding the project may split or merge it
+                changes.sync_on_change(db)  # finding the project may split or merge it
                 anchor_all(Workspace(db, folder), no_progress)
             jobs.ANCHORS.backoff.clear(home)
         except Exception as error:

@@ -10,7 +10,7 @@ from eunoe.memories import multi_repo, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings
-from eunoe.store import spool
+from eunoe.store import changes, spool
 from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.database import Database
 from eunoe.system import disk
@@ -61,7 +61,7 @@ def open_workspace(
     here = Workspace(
         db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project, settings=settings
     )
-    db.on_change = lambda: _sync_soon(db.home)
+    changes.sync_on_change(db)
     if TOMBSTONES.has_unapplied(db):
         from eunoe.api.erasure import erase
 
@@ -78,12 +78,6 @@ def open_workspace(
 
         jobs.start_if_due(db.home)
     return here
-
-
-def _sync_soon(home: str) -> None:
-    from eunoe.system import jobs  # most hooks change nothing that is synced
-
-    jobs.sync_soon(home)
 
 
 def _is_above_repositories(db: Database, folder: str) -> bool:

@@ -5,11 +5,11 @@ import os
 import click
 
 from eunoe import settings
-from eunoe.cli.common import output
+from eunoe.cli.common import completers, output
 from eunoe.system import disk
 from eunoe.text import display
 
-_NAME = click.argument("name", shell_complete=lambda _, __, typed: [n for n in settings.HELP if n.startswith(typed)])
+_NAME = click.argument("name", shell_complete=completers.among(settings.HELP))
 
 
 def _format_value(value: object) -> str:

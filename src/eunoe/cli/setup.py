@@ -9,7 +9,7 @@ import click
 from msgspec.structs import replace
 
 from eunoe import settings
-from eunoe.cli.common import host_report, options, output
+from eunoe.cli.common import completers, host_report, output
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
@@ -27,7 +27,7 @@ _HOOKS_HELP = "Without hooks, the instructions tell the agent to ask for itself.
 
 
 @click.command(cls=output.JsonCommand, epilog=_HOSTS_HELP)
-@click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=options.completer(HOSTS))
+@click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=completers.among(HOSTS))
 @click.option("--yes", "-y", is_flag=True, help="Take every host that is found, without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--status", "show_status", is_flag=True, help="Show what is connected and when each host last called.")

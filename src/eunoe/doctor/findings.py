@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from eunoe.memories.workspace import Workspace
 from eunoe.setup.connections import ToolNames
+from eunoe.store import changes
 from eunoe.store.database import Database
-from eunoe.system import jobs
 
 Severity = Literal["ok", "skipped", "warning", "error"]
 REPAIR = "Run `eunoe doctor --repair`."
@@ -31,7 +31,7 @@ class CheckContext:
     def here(self) -> Workspace:
         if not self._here:  # not by `access.open_workspace`, which would replay the spool that a check is to report
             self._here = Workspace(Database(self.home, _BUSY_TIMEOUT), self.folder)
-            self._here.db.on_change = lambda: jobs.sync_soon(self.home)
+            changes.sync_on_change(self._here.db)
         return self._here
 
     def close(self) -> None:

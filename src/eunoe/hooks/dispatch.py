@@ -44,9 +44,12 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
     moved = event if is_off_everywhere else session_folder.relocate_event(home, event)
     if off_reason or (moved.started_in and opt_out.off_reason(home, moved.folder)):
         return _skip(home, event, moved, off_reason)
-    if event.moment == "prompt" and is_host_message(without_injections(event.text)):
+    text = without_injections(event.text)
+    if event.moment == "prompt" and is_host_message(text):
         return Reply()
-    event = _redact(moved if event.moment in _MOMENTS_OF_WORK else event)
+    if event.moment in _MOMENTS_OF_WORK:
+        event = moved
+    event = _redact(event._replace(text=text))
     at = clock.now()
     if at > deadline:
         return _HANDED_BACK
@@ -111,7 +114,7 @@ def _redact(event: Event) -> Event:
         session=sessions.clean_id(event.session or f"{event.host}-{digest(event.started_in or event.folder)[:12]}"),
         folder=os.path.abspath(event.folder),
         agent=event.agent and sessions.clean_id(event.agent),
-        text=intake.redact_and_truncate(without_injections(event.text)),
+        text=intake.redact_and_truncate(event.text),
         edited=tuple(intake.redact_and_truncate(path, 1000) for path in event.edited[:200]),
         read=tuple(intake.redact_and_truncate(path, 1000) for path in event.read[:20]),
         # Commands are full of secrets, and all that is needed is to know a commit, and to tell one from the next.

@@ -27,6 +27,17 @@ def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int 
     db.has_changes = True
 
 
+def sync_on_change(db: Database) -> None:
+    """Have this connection start a background sync after each commit that adds to the change log."""
+
+    def start_sync() -> None:
+        from eunoe.system import jobs  # most hooks change nothing that is synced
+
+        jobs.sync_soon(db.home)
+
+    db.on_change = start_sync
+
+
 def set_mark(
     db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **columns: Any
 ) -> None:

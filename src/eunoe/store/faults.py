@@ -15,8 +15,9 @@ _REPAIRED = "doctor: repaired"
 
 def record(home: str, where: str, error: BaseException) -> str:
     """Add an error to `faults.log`, and return its cause as logged. Never raises."""
-    _append(home, f"{where}: {cause(error)}")
-    return cause(error)
+    described = cause(error)
+    _append(home, f"{where}: {described}")
+    return described
 
 
 def cause(error: BaseException) -> str:

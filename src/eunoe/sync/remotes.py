@@ -105,7 +105,7 @@ class RemoteKind(Generic[Config]):
             self.write(db.home, remainder)
         else:
             disk.remove(self.path(db.home))
-        update_schedule(db.home)
+            update_schedule(db.home)
         with db.write():  # last, since the store may be busy
             db.run("DELETE FROM channels WHERE name = ?", self.name)
 

@@ -36,7 +36,7 @@ def main(home: str) -> None:
     try:
         with closing(Database(home)) as db:
             here = Workspace(db, home)
-            db.on_change = lambda: jobs.sync_soon(home)  # a backup first reapplies the tombstones
+            changes.sync_on_change(db)  # a backup first reapplies the tombstones
             integrity.verify(home)  # damage is best found while a recent backup is still there
             newest = backups.listing(home)[:1]
             if not is_backed_up(db) or not all(integrity.is_intact(home, backup.path) for backup in newest):

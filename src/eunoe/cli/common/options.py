@@ -1,7 +1,7 @@
 """The arguments and options that many commands share, and the workspace that they select."""
 
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import click
 
 from eunoe import settings
 from eunoe.api import access
-from eunoe.cli.common import output
+from eunoe.cli.common import completers, output
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, project_list, projects
 from eunoe.memories.filters import Only
@@ -67,17 +67,12 @@ def _shared(*names: str, **details: Any) -> Callable[[Command], Command]:
     return click.option(*names, expose_value=False, callback=_store_in_context, **details)
 
 
-def completer(words: Collection[str]) -> Callable[[object, object, str], list[str]]:
-    """Return a shell completer that offers these words."""
-    return lambda _, __, typed: [word for word in words if word.startswith(typed)]
-
-
 def _project_names(ctx: object, parameter: object, typed: str) -> list[str]:
     return [each.name for each in project_list.summaries(Database(disk.locate_home())) if each.name.startswith(typed)]
 
 
-_TYPE = {"shell_complete": completer(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
-_SCOPE = {"shell_complete": completer(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
+_TYPE = {"shell_complete": completers.among(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
+_SCOPE = {"shell_complete": completers.among(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
 
 
 def in_project(command: Command) -> Command:
